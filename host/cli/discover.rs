@@ -10,7 +10,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::options::Options;
 
-const DEFAULT_FOLDER: &str = "packs";
+pub const DEFAULT_FOLDER: &str = "packs";
 
 pub struct PackFile {
     pub path: String,
@@ -23,20 +23,31 @@ pub fn is_script(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("rhai"))
 }
 
+/// `NAME.d.rhai` declares functions for editors, and is no script.
+fn is_definitions(path: &Path) -> bool {
+    path.file_stem().is_some_and(|stem| stem.as_encoded_bytes().ends_with(b".d"))
+}
+
 pub fn or_default(paths: &[PathBuf]) -> Vec<PathBuf> {
     if paths.is_empty() { vec![DEFAULT_FOLDER.into()] } else { paths.to_vec() }
 }
 
-/// Every file at or below `path`, without what editors, Cargo and npm leave there.
-pub fn files_below(path: &Path) -> impl Iterator<Item = Result<PathBuf>> {
+/// Everything at or below `path`, without what editors, Cargo and npm leave there.
+fn walk(path: &Path) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
     let is_ours = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         let is_cache = name == "node_modules" || entry.path().join("CACHEDIR.TAG").exists();
         entry.depth() == 0 || !(name.starts_with('.') || is_cache)
     };
-    let entries =
-        WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_ours);
-    entries.filter_map(move |entry| match entry {
+    WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_ours)
+}
+
+pub fn folders_below(path: &Path) -> impl Iterator<Item = PathBuf> {
+    walk(path).flatten().filter(|entry| entry.file_type().is_dir()).map(DirEntry::into_path)
+}
+
+pub fn files_below(path: &Path) -> impl Iterator<Item = Result<PathBuf>> {
+    walk(path).filter_map(move |entry| match entry {
         Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
         Err(error) => {
             let at = error.path().unwrap_or(path).to_owned();
@@ -61,7 +72,7 @@ pub fn packs(paths: &[PathBuf]) -> Result<Vec<PackFile>> {
         }
         for file in files_below(path) {
             let file = file?;
-            if is_script(&file) {
+            if is_script(&file) && !is_definitions(&file) {
                 found
                     .entry(file.canonicalize().map_err(|error| unreadable(&file, &error))?)
                     .or_insert(file);
@@ -94,7 +105,8 @@ fn not_there(path: &Path, error: &std::io::Error) -> Fault {
         fault.help =
             Some(format!("did you mean `crun {name}`? A subcommand comes before any option"));
     } else if typed == DEFAULT_FOLDER {
-        fault.help = Some("name a pack or a folder of packs; `crun --help` shows how".into());
+        fault.help =
+            Some("name a pack or a folder of packs, or start a project with `crun init`".into());
     }
     fault
 }

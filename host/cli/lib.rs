@@ -2,10 +2,13 @@
 //!
 //! A crate of your own builds a `crun` with more in it from [`Crun`].
 
+mod arguments;
 mod backends;
 mod bundle;
 mod commands;
+mod data;
 mod discover;
+mod fingerprints;
 mod golden;
 mod options;
 mod outputs;
@@ -13,11 +16,12 @@ mod rerun;
 mod select;
 mod services;
 mod session;
+mod stale;
+mod start;
 
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use clap::Parser;
 use crun_report::{Console, Exit};
 use crun_runner::{Domain, MeteredAllocator, on_script_stack};
 use crun_token::{Backend, Member};
@@ -61,7 +65,10 @@ impl Crun {
 
     /// Reads the command line and does what it says.
     pub fn main(self) -> ExitCode {
-        let options = options::Options::parse();
+        let options = match start::read_command_line() {
+            Ok(options) => options,
+            Err(exit) => return ExitCode::from(exit as u8),
+        };
         // The first Ctrl-C lets the run keep what it found; a second ends it at once.
         let _ = ctrlc::set_handler(|| {
             if crun_core::interrupt::request() {

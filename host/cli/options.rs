@@ -1,14 +1,18 @@
 //! The command line.
 
+pub mod values;
+
 use std::num::{NonZeroU64, NonZeroUsize};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand};
-use crun_core::Fault;
-use crun_core::limits::{Budget, split_limit};
+use clap::{Args, ColorChoice, Parser, Subcommand};
+use crun_core::limits::Budget;
 use crun_core::shard::Shard;
 use crun_report::Format;
+
+use crate::commands;
+use values::{limit, report, service, shard};
 
 pub const DEFAULT_BACKEND: &str = "double";
 pub const DEFAULT_PROVER: &str = "fixture";
@@ -35,10 +39,26 @@ pub struct Options {
     pub command: Option<Command>,
     #[command(flatten)]
     pub run: Run,
+    // Read by `start`, which needs it before the rest is known to parse.
+    /// When to use colour
+    #[arg(long, global = true, value_name = "WHEN", default_value_t, display_order = 900)]
+    color: ColorChoice,
 }
 
 #[derive(Subcommand)]
 pub enum Command {
+    /// Start a project: a pack, its golden transcript, crun.toml and a CI workflow
+    Init(commands::init::Options),
+    /// Step through one scenario, or a campaign's counterexample
+    Debug(commands::debug::Options),
+    /// Find mistakes in scripts without running them
+    Lint {
+        /// Scripts, or folders to search for *.rhai [default: packs/]
+        #[arg(value_name = "PATH")]
+        paths: Vec<PathBuf>,
+    },
+    /// Write definition files for editors, or print the API reference
+    Definitions(commands::definitions::Options),
     /// List the scenarios that would run
     List {
         #[command(flatten)]
@@ -57,7 +77,13 @@ pub enum Command {
         services: Vec<(String, String)>,
     },
     /// Name the first differing step of each scenario in two transcripts
-    Diff { expected: PathBuf, actual: PathBuf },
+    Diff {
+        expected: PathBuf,
+        actual: PathBuf,
+        /// Write the differences side by side
+        #[arg(long = "report", value_name = "html=FILE", value_parser = report)]
+        reports: Vec<(Format, PathBuf)>,
+    },
     /// Rerun a transcript's scenarios with its seed, backend and prover, then compare
     Replay {
         transcript: PathBuf,
@@ -77,12 +103,14 @@ pub enum Command {
         /// Write the joined transcript
         #[arg(long, value_name = "FILE")]
         transcript: Option<PathBuf>,
-        /// Write a report of the whole run: json, junit or markdown; may repeat
+        /// Write a report of the whole run: json, junit, markdown or html; may repeat
         #[arg(long = "report", value_name = "KIND=FILE", value_parser = report)]
         reports: Vec<(Format, PathBuf)>,
     },
     /// Install the prover that `--backend stellar --prover real` needs; takes Node, npm and Cargo
     Setup,
+    /// Print a script that has a shell complete crun's commands and options
+    Completions { shell: clap_complete::Shell },
     #[cfg(feature = "market")]
     #[command(flatten)]
     Agent(Box<crun_agent::Command>),
@@ -109,6 +137,9 @@ pub struct Run {
     /// Write the golden transcripts, if the run passes
     #[arg(long)]
     pub bless: bool,
+    /// Run again whenever a pack, or a file that the run read, is saved
+    #[arg(long, conflicts_with_all = ["bless", "shard"])]
+    pub watch: bool,
     /// Give each campaign this many runs
     #[arg(long, value_name = "N", conflicts_with_all = ["check", "bless"])]
     pub runs: Option<NonZeroU64>,
@@ -122,7 +153,7 @@ pub struct Run {
     pub conduct: Conduct,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub struct Selection {
     /// Packs, or folders to search for *.rhai [default: packs/]
     #[arg(value_name = "PATH")]
@@ -161,7 +192,7 @@ pub struct Conduct {
     /// Threads [default: all cores]
     #[arg(short = 'j', long = "jobs", value_name = "N")]
     pub threads: Option<NonZeroUsize>,
-    /// Write a report: json, junit or markdown; may repeat
+    /// Write a report: json, junit, markdown or html; may repeat
     #[arg(long = "report", value_name = "KIND=FILE", value_parser = report)]
     pub reports: Vec<(Format, PathBuf)>,
     /// The program that service(NAME) talks to; may repeat
@@ -197,35 +228,4 @@ impl Conduct {
     pub fn patience(&self) -> Duration {
         Duration::from_secs(self.budget().reply_seconds)
     }
-}
-
-fn service(text: &str) -> Result<(String, String), &'static str> {
-    let parts = text.split_once('=').filter(|(name, _)| !name.is_empty());
-    parts
-        .map(|(name, command)| (name.into(), command.into()))
-        .ok_or("expected NAME=CMD, such as vault='python3 vault.py'")
-}
-
-fn shard(text: &str) -> Result<Shard, &'static str> {
-    let parts = text.split_once('/').and_then(|(i, n)| Some((i.parse().ok()?, n.parse().ok()?)));
-    match parts {
-        Some((number, count)) if (1..=count).contains(&number) => Ok(Shard { number, count }),
-        _ => Err("expected I/N with I from 1 to N, such as 2/4"),
-    }
-}
-
-fn report(text: &str) -> Result<(Format, PathBuf), String> {
-    let parts = text.split_once('=').filter(|(_, file)| !file.is_empty());
-    let (kind, file) = parts.ok_or("expected KIND=FILE, such as junit=report.xml")?;
-    Ok((Format::parse(&kind.to_lowercase()).map_err(with_help)?, file.into()))
-}
-
-fn limit(text: &str) -> Result<(String, u64), String> {
-    let (name, value) = split_limit(text).ok_or("expected NAME=N with N above 0")?;
-    Budget::default().set(name, value).map_err(with_help)?;
-    Ok((name.into(), value))
-}
-
-fn with_help(fault: Fault) -> String {
-    format!("{}; {}", fault.message, fault.help.as_deref().unwrap_or_default())
 }

@@ -5,15 +5,17 @@ use std::path::Path;
 use crun_core::campaign::{Counterexample, Origin, Regressions};
 use crun_core::files::Staged;
 use crun_core::result::{Keep, ScenarioResult, Status};
+use crun_core::shard::Shard;
 use crun_core::transcript::Writer;
-use crun_core::{Fault, Result};
-use crun_report::{Console, Exit, Report, show_progress};
-use crun_runner::{CampaignSettings, Config, Domain, Job, Suite};
+use crun_core::{Fault, Result, reads};
+use crun_report::html::Exhibits;
+use crun_report::{Console, Exit, Format, Report, show_progress};
+use crun_runner::{CampaignSettings, Config, DataFile, Domain, Job, Suite};
 use crun_token::TokenDomain;
 
-use crate::discover::PackFile;
-use crate::options::{Conduct, Engine};
-use crate::{Crun, outputs, rerun, services};
+use crate::discover::{self, PackFile};
+use crate::options::{Conduct, Engine, Selection};
+use crate::{Crun, backends, fingerprints, outputs, rerun, select, services};
 
 /// What ends a run early. Every pack that fails to load is reported, not just the first.
 pub struct Stop(pub Vec<Fault>);
@@ -31,6 +33,7 @@ pub struct Session<'a> {
     domains: Vec<Box<dyn Domain>>,
     engine: &'a Engine,
     widened: bool,
+    data_files: Vec<DataFile>,
     conduct: &'a Conduct,
 }
 
@@ -48,14 +51,17 @@ impl<'a> Session<'a> {
         domains.insert(0, Box::new(TokenDomain(backends)));
         let mut console = Console::new(conduct.reveal);
         (console.verbose, console.quiet) = (conduct.verbose, conduct.quiet);
-        let keep = if conduct.reports.is_empty() { Keep::Nothing } else { Keep::Ir };
+        let formats = || conduct.reports.iter().map(|(format, _)| *format);
+        let keep = if formats().any(Format::quotes_ir) { Keep::Ir } else { Keep::Nothing };
+        let exhibits = Exhibits::new(formats().any(|format| format == Format::Html));
         Ok(Self {
-            report: Report::new(setup),
+            report: Report { exhibits, ..Report::new(setup) },
             console,
             keep,
             domains,
             engine,
             widened: false,
+            data_files: Vec::new(),
             conduct,
         })
     }
@@ -73,20 +79,43 @@ impl<'a> Session<'a> {
         let mut domains = std::mem::take(&mut self.domains);
         #[cfg(feature = "signing")]
         domains.push(Box::new(crun_signing::SigningDomain::new(self.keep)));
-        domains.push(Box::new(services::domain(
-            &self.conduct.services,
-            packs,
-            self.conduct.patience(),
-        )?));
+        let programs = services::programs(&self.conduct.services, packs, self.conduct.patience())?;
+        let backend = backends::program(self.engine, self.conduct.budget())?;
+        let code = programs.values().chain(&backend).filter_map(|program| program.code());
+        code.for_each(|file| reads::note(&file));
+        if let Some(label) = &mut self.report.shard {
+            label.inputs =
+                programs.values().chain(&backend).map(fingerprints::of_program).collect();
+        }
+        domains.push(Box::new(crun_service::ServiceDomain::new(programs)));
         self.widened = campaigns.runs.is_some() || campaigns.time.is_some();
         campaigns.progress =
             Some(|now| show_progress(now.name, now.runs, now.planned_runs, now.steps, now.elapsed));
         let (budget, seed) = (self.conduct.budget(), self.report.setup.seed);
+        let record = record || self.report.exhibits.are_wanted();
         let config =
             Config { domains, library: crun_stdlib::MODULES, budget, seed, record, campaigns };
         let files: Vec<String> = packs.iter().map(|pack| pack.path.clone()).collect();
         // Never freed: taking the syntax trees apart takes a tenth of a short run.
         Ok(Box::leak(Box::new(Suite::load(config, &files).map_err(Stop)?)))
+    }
+
+    /// `None` if the selection chooses nothing, which the report then says.
+    pub fn choose(&mut self, selection: &Selection, suite: &Suite) -> Option<Vec<Job>> {
+        selection.choose(&suite.packs).map_err(|why| self.report.nothing_chosen = Some(why)).ok()
+    }
+
+    /// For a command that only looks: loads the selected packs, and chooses its shard's jobs.
+    pub fn survey(
+        &mut self,
+        selection: &Selection,
+        split_campaigns: bool,
+    ) -> Result<Option<(&'static mut Suite, Vec<Job>)>, Stop> {
+        let suite = self.load(&discover::packs(&selection.paths)?, false, <_>::default())?;
+        let shard = selection.shard.unwrap_or(Shard::WHOLE);
+        let jobs = self.choose(selection, suite);
+        let jobs = jobs.map(|jobs| select::deal(shard, &jobs, &suite.packs, split_campaigns));
+        Ok(jobs.map(|jobs| (suite, jobs)))
     }
 
     /// Streams the transcript into `transcript`, and returns it whole but not committed.
@@ -102,11 +131,16 @@ impl<'a> Session<'a> {
             .map(|file| Writer::new(file, &self.report.setup, self.report.shard.clone()))
             .transpose()?;
         let (console, scenarios) = (&mut self.console, &mut self.report.scenarios);
+        let exhibits = &mut self.report.exhibits;
+        if exhibits.are_wanted() {
+            suite.keep_figures();
+        }
         scenarios.reserve(jobs.len());
         // Shards may share a folder, and must not find each other's files half-way through.
         let saves = self.report.shard.is_none();
         let (mut open_pack, mut unsaved) = (None, Vec::new());
-        let ran = suite.run(jobs, threads, |job, result, record| {
+        let ran = suite.run(jobs, threads, |job, mut result, mut record| {
+            exhibits.add_run(&mut result, &mut record)?;
             if let Some(writer) = &mut writer {
                 if open_pack.replace(job.pack) != Some(job.pack) {
                     writer.pack(&packs[job.pack].name)?;
@@ -128,8 +162,15 @@ impl<'a> Session<'a> {
             Ok(())
         });
         self.report.add_problems(unsaved);
+        self.data_files = suite.data_files();
+        let inputs = self.report.shard.as_mut().map(|label| {
+            label.inputs.extend(fingerprints::of_data_files(&self.data_files, packs));
+            label.inputs.clone()
+        });
         self.report.add_problems(ran?);
-        writer.map(Writer::finish).transpose()
+        let file =
+            writer.map(|writer| writer.finish_with(inputs.unwrap_or_default())).transpose()?;
+        file.map(|file| outputs::spare(file.target(), &self.data_files).map(|()| file)).transpose()
     }
 
     /// Reports are written whatever happened, so that no earlier one is taken for this run's.
@@ -137,7 +178,12 @@ impl<'a> Session<'a> {
         if let Err(Stop(faults)) = result {
             self.report.add_problems(faults);
         }
-        for (format, path) in &self.conduct.reports {
+        let mut reports = Vec::from_iter(&self.conduct.reports);
+        reports.retain(|(_, path)| {
+            let spared = outputs::spare(path, &self.data_files);
+            spared.map_err(|fault| self.report.add_problems([fault])).is_ok()
+        });
+        for (format, path) in reports {
             let written = outputs::write_report(&self.report, *format, path);
             self.report.add_problems(written.err());
         }

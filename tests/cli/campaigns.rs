@@ -259,12 +259,12 @@ fn a_hook_among_the_steps_is_part_of_the_counterexample() {
 }
 
 #[test]
-fn a_timed_campaign_shows_progress_and_replays() {
+fn a_timed_campaign_shows_a_pipe_no_progress_and_replays() {
     let project = campaign("runs: 1", r#"action("a", #{ n: 0..99 }, |a| assert(a.n < 99));"#);
     project
         .crun("p.rhai --time 1300ms -j 1 --transcript t")
         .exits(0)
-        .says("steps/s")
+        .omits("steps/s")
         .omits("(1 run,");
     project.crun("replay t p.rhai").exits(0);
 }

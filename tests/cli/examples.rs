@@ -11,34 +11,6 @@ fn read(path: &str) -> String {
 
 #[test]
 #[ignore = "needs Python"]
-fn the_tutorial_works_as_written() {
-    let tutorial = read("docs/tutorial.md");
-    let block = |label: &str| {
-        tutorial.split(&format!(" {label}\n")).nth(1).unwrap().split("```").next().unwrap()
-    };
-    let project = Project::new();
-    project.write("vault.py", read("scripts/examples/vault/vault.py"));
-    for file in ["crun.toml", "packs/basics.rhai"] {
-        project.write(file, block(file));
-    }
-    project.crun("").exits(0);
-    project
-        .write("packs/money.rhai", block("packs/money.rhai"))
-        .crun("")
-        .exits(1)
-        .says(block("output"))
-        .says("2 steps, shrunk");
-    assert!(project.path("packs/regressions/money.json").exists());
-
-    let source = project.read("vault.py");
-    let body = &source[source.find("        debited, credited").unwrap()
-        ..source.find("\n    def store").unwrap()];
-    project.edit("vault.py", body, block("fix")).crun("--bless").exits(0);
-    project.crun("--check").exits(0);
-}
-
-#[test]
-#[ignore = "needs Python"]
 fn the_example_token_passes_the_neutral_packs_and_a_bug_in_it_is_found() {
     let project = Project::new();
     project.write("plain_token.py", read("scripts/examples/token/plain_token.py"));

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process;
 use std::time::Duration;
 
 use assert_cmd::Command;
@@ -48,18 +49,24 @@ pub struct Run {
 }
 
 pub fn crun_in(folder: &Path, arguments: &[&str]) -> Run {
-    crun_with(folder, arguments, &[])
+    finish(command_in(folder, env!("CARGO_BIN_EXE_crun"), arguments), "")
 }
 
-fn crun_with(folder: &Path, arguments: &[&str], variables: &[(&str, OsString)]) -> Run {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_crun"));
-    let output = command
-        .current_dir(folder)
-        .args(arguments)
-        .envs(variables.iter().cloned())
-        .timeout(Duration::from_secs(900))
-        .output()
-        .unwrap();
+/// Free of what a CI service or a terminal sets, which would change the output.
+fn command_in(folder: &Path, program: &str, arguments: &[&str]) -> process::Command {
+    let mut command = process::Command::new(program);
+    command.current_dir(folder).args(arguments);
+    for name in
+        ["CI", "CLICOLOR", "CLICOLOR_FORCE", "GITHUB_ACTIONS", "GITHUB_WORKSPACE", "NO_COLOR"]
+    {
+        command.env_remove(name);
+    }
+    command
+}
+
+fn finish(command: process::Command, input: &str) -> Run {
+    let mut command = Command::from_std(command);
+    let output = command.write_stdin(input).timeout(Duration::from_secs(900)).output().unwrap();
     let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
     assert!(!text.contains("panicked") && !text.contains("internal error"), "{text}");
     Run { code: output.status.code().unwrap_or_else(|| panic!("killed by a signal: {text}")), text }
@@ -71,7 +78,6 @@ impl Project {
     }
 
     /// Sets a variable in the environment of each later run.
-    #[allow(dead_code, reason = "only the tests of optional features need it")]
     pub fn set(&mut self, name: &'static str, value: impl Into<OsString>) -> &mut Self {
         self.variables.push((name, value.into()));
         self
@@ -115,9 +121,43 @@ impl Project {
 
     /// `line` is split as a shell would.
     pub fn crun(&self, line: &str) -> Run {
+        self.feed(line, "")
+    }
+
+    /// With `input` on standard input.
+    pub fn feed(&self, line: &str, input: &str) -> Run {
+        finish(self.command(line), input)
+    }
+
+    pub fn command(&self, line: &str) -> process::Command {
         let arguments = shlex::split(line).unwrap();
         let arguments: Vec<&str> = arguments.iter().map(String::as_str).collect();
-        crun_with(self.folder.path(), &arguments, &self.variables)
+        self.program(env!("CARGO_BIN_EXE_crun"), &arguments)
+    }
+
+    /// Runs `script` in sh, with crun on its path.
+    #[cfg(unix)]
+    pub fn shell(&self, script: &str) -> Run {
+        self.script("sh", script)
+    }
+
+    /// Like [`Self::shell`], but it stops at the first command that fails.
+    #[cfg(unix)]
+    pub fn bash(&self, script: &str) -> Run {
+        self.script("bash", &format!("set -e -o pipefail\n{script}"))
+    }
+
+    #[cfg(unix)]
+    fn script(&self, shell: &str, script: &str) -> Run {
+        let folder = Path::new(env!("CARGO_BIN_EXE_crun")).parent().unwrap().display();
+        let script = format!("PATH='{folder}':$PATH\n{script}");
+        finish(self.program(shell, &["-c", &script]), "")
+    }
+
+    fn program(&self, program: &str, arguments: &[&str]) -> process::Command {
+        let mut command = command_in(self.folder.path(), program, arguments);
+        command.envs(self.variables.iter().cloned());
+        command
     }
 
     pub fn transcript(&self, line: &str) -> String {

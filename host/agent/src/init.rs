@@ -1,15 +1,13 @@
-//! `crun init --agent`.
+//! What `crun init --agent` writes.
 
-use std::fs;
-use std::path::PathBuf;
+use std::path::Path;
 
-use crun_core::files::unwritable;
-use crun_core::{Fault, Result};
-use crun_model::{DEFAULT_PROMPT, PROJECT_FILE};
-use crun_protocol::U256;
-use crun_report::Exit;
+use crun_core::Result;
+use crun_model::DEFAULT_PROMPT;
+pub use crun_model::PROJECT_FILE as SETTINGS_FILE;
+use crun_protocol::{Address, U256};
 
-use crate::{credentials, say};
+use crate::credentials;
 
 const SETTINGS: &str = "CRUCIBLE_MCP_URL=http://127.0.0.1:8080/v1\nSCENARIO=fakeout-pump\n";
 const MODEL_SETTINGS: &str = "
@@ -20,37 +18,28 @@ const MODEL_SETTINGS: &str = "
 # LLM_API_KEY=
 ";
 
-#[derive(clap::Args)]
-pub struct Options {
-    /// The agent's language
-    #[arg(long, value_name = "LANGUAGE")]
-    agent: Language,
-    /// Where to write it
-    #[arg(default_value = ".")]
-    folder: PathBuf,
-}
-
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Language {
+pub enum Language {
     Rhai,
     Python,
     Typescript,
 }
 
-struct Template {
-    files: Vec<(&'static str, &'static str)>,
-    ignored: &'static str,
-    commands: &'static str,
+pub struct Template {
+    pub files: Vec<(&'static str, &'static str)>,
+    /// The lines of its `.gitignore`.
+    pub ignored: &'static str,
+    pub commands: &'static str,
 }
 
 macro_rules! files {
     ($folder:literal: $($name:literal),+) => {
-        vec![$(($name, include_str!(concat!("../templates/", $folder, "/", $name)))),+]
+        vec![$(($name, include_str!(concat!("../templates/", $folder, "/", $name)))),+, ("prompt.md", DEFAULT_PROMPT)]
     };
 }
 
 impl Language {
-    fn template(self) -> Template {
+    pub fn template(self) -> Template {
         match self {
             Self::Rhai => Template {
                 files: files!("rhai": "agent.rhai"),
@@ -72,31 +61,7 @@ impl Language {
     }
 }
 
-pub fn execute(Options { agent, folder }: &Options) -> Result<Exit> {
-    let Template { mut files, ignored, commands } = agent.template();
-    files.push(("prompt.md", DEFAULT_PROMPT));
-    let mut names = files.iter().map(|(name, _)| *name).chain([PROJECT_FILE]);
-    if let Some(taken) = names.find(|name| folder.join(name).exists()) {
-        return Err(Fault::input(format!("{} exists", folder.join(taken).display()))
-            .help("name a new folder: `crun init --agent LANGUAGE FOLDER`"));
-    }
-    if !folder.join(".gitignore").exists() {
-        files.push((".gitignore", ignored));
-    }
-    fs::create_dir_all(folder).map_err(|error| unwritable(folder, &error))?;
-    for (name, text) in &files {
-        let file = folder.join(name);
-        fs::write(&file, text).map_err(|error| unwritable(&file, &error))?;
-    }
-    let address = credentials::write(folder, U256::ONE, &[SETTINGS, MODEL_SETTINGS].concat())?;
-
-    let names: Vec<&str> = files.iter().map(|(name, _)| *name).collect();
-    say(&format!(
-        "Wrote {} and {PROJECT_FILE}, which holds a new key and which git ignores.\n\n\
-         Start an arena:\n  crun serve --allow 1:{address}\n\nThen, in {}:\n  {}",
-        names.join(", "),
-        if folder.as_os_str() == "." { "this folder".into() } else { folder.to_string_lossy() },
-        commands.replace('\n', "\n  "),
-    ));
-    Ok(Exit::Passed)
+/// Writes [`SETTINGS_FILE`] with a new key, and returns the key's address.
+pub fn write_settings(folder: &Path) -> Result<Address> {
+    credentials::write(folder, U256::ONE, &[SETTINGS, MODEL_SETTINGS].concat())
 }

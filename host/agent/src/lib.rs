@@ -2,7 +2,7 @@
 
 mod bench;
 mod credentials;
-mod init;
+pub mod init;
 
 use crun_core::Result;
 use crun_report::Exit;
@@ -13,15 +13,12 @@ pub use crun_trading::MarketDomain;
 pub enum Command {
     /// Score a script or a language model on trading scenarios
     Bench(Box<bench::Options>),
-    /// Write a small trading agent to edit
-    Init(init::Options),
 }
 
 impl Command {
     pub fn execute(&self) -> Result<Exit> {
         match self {
             Self::Bench(options) => bench::execute(options),
-            Self::Init(options) => init::execute(options),
         }
     }
 }

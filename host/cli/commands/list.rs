@@ -1,28 +1,19 @@
 //! `crun list`
 
 use crun_core::Result;
-use crun_core::shard::Shard;
 use crun_report::{Exit, count};
 
+use crate::Crun;
 use crate::options::{Conduct, Engine, Selection};
 use crate::session::Session;
-use crate::{Crun, discover, select};
 
 pub fn execute(crun: Crun, selection: &Selection, engine: &Engine) -> Result<Exit> {
     let conduct = Conduct::default();
     let mut session = Session::new(crun, engine, &conduct)?;
-    let suite = match session.load(&discover::packs(&selection.paths)?, false, <_>::default()) {
-        Ok(suite) => suite,
-        Err(stop) => return Ok(session.finish(Err(stop))),
+    let (suite, jobs) = match session.survey(selection, true) {
+        Ok(Some(chosen)) => chosen,
+        nothing => return Ok(session.finish(nothing.map(drop))),
     };
-    let jobs = match selection.choose(&suite.packs) {
-        Ok(jobs) => jobs,
-        Err(why) => {
-            session.report.nothing_chosen = Some(why);
-            return Ok(session.finish(Ok(())));
-        }
-    };
-    let jobs = select::deal(selection.shard.unwrap_or(Shard::WHOLE), &jobs, &suite.packs, true);
     for job in &jobs {
         let pack = &suite.packs[job.pack];
         let scenario = &pack.scenarios[job.scenario];

@@ -26,6 +26,7 @@ pub fn execute(crun: Crun, options: &Run) -> Result<Exit> {
         shard,
         plan: String::new(),
         needs_report: options.check || options.bless || options.forbid_skips,
+        inputs: <_>::default(),
     });
     let packs = discover::packs(&options.selection.paths);
     let result = packs.map_err(Stop::from).and_then(|packs| {
@@ -52,13 +53,7 @@ fn run(session: &mut Session, options: &Run, packs: &[PackFile]) -> Result<(), S
         progress: None,
     };
     let suite = session.load(packs, uses_goldens || options.transcript.is_some(), campaigns)?;
-    let mut jobs = match selection.choose(&suite.packs) {
-        Ok(jobs) => jobs,
-        Err(why) => {
-            session.report.nothing_chosen = Some(why);
-            return Ok(());
-        }
-    };
+    let Some(mut jobs) = session.choose(selection, suite) else { return Ok(()) };
     if let Some(ShardLabel { shard, plan, .. }) = &mut session.report.shard {
         let Run { runs, time, forbid_skips, .. } = options;
         let options = format!("{runs:?} {time:?} {check} {bless} {forbid_skips}");
@@ -91,9 +86,9 @@ fn run(session: &mut Session, options: &Run, packs: &[PackFile]) -> Result<(), S
         let this_run = Transcript::open(file.path())?;
         if *check {
             for (golden, listing) in goldens.iter().zip(&suite.packs) {
-                session.report.add_problems(
-                    golden.check(&this_run, (!selection.is_filtered()).then_some(listing))?,
-                );
+                let listing = (!selection.is_filtered()).then_some(listing);
+                let differences = golden.check(&this_run, listing, &mut session.report.exhibits)?;
+                session.report.add_problems(differences);
             }
             if !selection.is_filtered() {
                 session.report.add_problems(golden::orphans(&selection.paths, packs, &setup)?);

@@ -4,11 +4,15 @@ use std::fmt::Write as _;
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
+use crun_core::campaign::Campaign;
+use crun_core::output::{to_stderr, to_stdout};
 use crun_core::result::{Ending, Failure, ScenarioResult, Status};
 use crun_core::transcript::Setup;
-use crun_core::{Fault, FaultKind};
+use crun_core::{Fault, FaultKind, Place};
 
+use crate::github::Annotator;
 use crate::report::Report;
+use crate::terminal::{has_colour, is_set};
 use crate::text::{count, printable, skip_reason};
 use crate::{campaign, diagnostic, progress};
 
@@ -19,6 +23,9 @@ const FLUSH_AFTER: Duration = Duration::from_millis(20);
 pub struct Console {
     reveal: bool,
     colour: bool,
+    /// Standard output is for data.
+    uses_stderr: bool,
+    annotator: Option<Annotator>,
     pub verbose: bool,
     pub quiet: bool,
     pending: String,
@@ -29,17 +36,25 @@ pub struct Console {
 impl Console {
     /// Private values show with `reveal`, or on a terminal outside CI.
     pub fn new(reveal: bool) -> Self {
-        let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-        let terminal = io::stdout().is_terminal();
         Self {
-            reveal: reveal || terminal && !is_set("CI"),
-            colour: terminal && io::stderr().is_terminal() && !is_set("NO_COLOR"),
+            reveal: reveal || io::stdout().is_terminal() && !is_set("CI"),
+            colour: has_colour(&io::stdout()),
+            uses_stderr: false,
+            annotator: Annotator::from_environment(),
             verbose: false,
             quiet: false,
             pending: String::new(),
             pending_for: Duration::ZERO,
             file: String::new(),
         }
+    }
+
+    pub fn use_stderr(&mut self) {
+        (self.uses_stderr, self.colour) = (true, has_colour(&io::stderr()));
+    }
+
+    pub fn reveals(&self) -> bool {
+        self.reveal
     }
 
     pub fn line(&mut self, text: &str) {
@@ -91,7 +106,7 @@ impl Console {
             self.line("");
             self.label(scenario.ending.status());
             self.line(&scenario.name);
-            self.pending += &diagnostic::draw(failure.console.view(self.reveal), self.colour);
+            self.failure(failure);
             let steps =
                 scenario.campaign.iter().flat_map(|campaign| campaign::counterexample(campaign));
             steps.for_each(|line| self.line(&format!("  {line}")));
@@ -102,6 +117,7 @@ impl Console {
             rerun(scenario)
                 .into_iter()
                 .for_each(|command| self.line(&format!("  rerun: {command}")));
+            self.annotate("error", &scenario.name, &failure.stored, scenario.campaign.as_deref());
         }
         report.problems.iter().for_each(|problem| self.problem(problem));
 
@@ -128,16 +144,41 @@ impl Console {
         self.problem(&fault.into());
     }
 
+    pub fn failure(&mut self, failure: &Failure) {
+        self.pending += &diagnostic::draw(failure.console.view(self.reveal), self.colour);
+    }
+
+    /// With its line of source.
+    pub fn place(&mut self, place: &Place) {
+        let source = place.source.as_deref().unwrap_or_default().trim().replace('\t', " ");
+        self.line(&format!("  {}:{}: {source}", place.file, place.line));
+    }
+
     /// A finding belongs with the results; an error goes to standard error.
     fn problem(&mut self, problem: &Failure) {
-        let text = diagnostic::draw(problem.console.view(self.reveal), self.colour);
-        if problem.stored.kind == FaultKind::Failed {
-            self.line("");
-            self.pending += &text;
-        } else {
+        let stream = (self.uses_stderr, self.colour);
+        if problem.stored.kind != FaultKind::Failed {
             self.flush();
-            let _ = write!(io::stderr(), "\n{text}");
+            self.use_stderr();
         }
+        self.line("");
+        self.failure(problem);
+        self.annotate("error", "crun", &problem.stored, None);
+        if self.uses_stderr {
+            self.flush();
+        }
+        (self.uses_stderr, self.colour) = stream;
+    }
+
+    /// The one kind of output that GitHub's runner is meant to obey.
+    fn annotate(&mut self, level: &str, title: &str, fault: &Fault, campaign: Option<&Campaign>) {
+        let Some(annotator) = &self.annotator else { return };
+        let line = annotator.line(level, title, fault, campaign);
+        self.flush();
+        let _ = match self.uses_stderr {
+            true => io::stderr().write_all(line.as_bytes()),
+            false => io::stdout().write_all(line.as_bytes()),
+        };
     }
 
     fn label(&mut self, status: Status) {
@@ -162,7 +203,10 @@ impl Console {
     /// A closed pipe must not change the verdict, so a failed write is dropped.
     pub fn flush(&mut self) {
         progress::clear();
-        let _ = io::stdout().write_all(self.pending.as_bytes());
+        match self.uses_stderr {
+            true => to_stderr(&self.pending),
+            false => _ = to_stdout(&self.pending),
+        }
         self.pending.clear();
         self.pending_for = Duration::ZERO;
     }

@@ -1,13 +1,11 @@
-//! The line that a long campaign shows on standard error while it runs.
+//! The line that a long campaign shows on a terminal while it runs.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
+use crate::terminal;
 use crate::text::printable;
-
-/// A log gets a line this often; a terminal gets every one, in place.
-const LOG_EVERY_SECONDS: u64 = 10;
 
 static IS_SHOWN: AtomicBool = AtomicBool::new(false);
 
@@ -18,16 +16,15 @@ pub fn show_progress(
     steps: u64,
     elapsed: Duration,
 ) {
+    if !terminal::shows_progress() {
+        return;
+    }
     let of = planned_runs.map_or_else(String::new, |planned| format!(" of {planned}"));
     let (seconds, rate) = (elapsed.as_secs(), steps as f64 / elapsed.as_secs_f64());
     let name: String = printable(name).chars().take(30).collect();
     let line = format!("  {name}: {seconds} s, {runs}{of} runs, {rate:.0} steps/s");
-    if io::stderr().is_terminal() {
-        IS_SHOWN.store(true, Ordering::Relaxed);
-        let _ = write!(io::stderr(), "\r\x1b[K{line}");
-    } else if seconds % LOG_EVERY_SECONDS == 1 {
-        let _ = writeln!(io::stderr(), "{line}");
-    }
+    IS_SHOWN.store(true, Ordering::Relaxed);
+    let _ = write!(io::stderr(), "\r\x1b[K{line}");
 }
 
 pub(crate) fn clear() {

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use crun_core::amounts::Amounts;
+use crun_core::figure::Figure;
 use crun_core::hooks::{Frame, Wire};
 use crun_core::outcome::Outcome;
 use crun_core::private::Private;
@@ -16,10 +17,12 @@ use rhai::{Dynamic, NativeCallContext};
 
 use crate::api::outcome::{OutcomeHandle, Unread};
 use crate::api::{hooks, invariant, track};
+use crate::debugging::Upcoming;
 use crate::domain::Dossier;
 use crate::host::{Host, Site};
 use crate::pack::Pack;
 use crate::scene::Scene;
+use crate::sources::DataFile;
 use crate::value::for_each_leaf;
 
 pub struct Call<'a> {
@@ -44,7 +47,10 @@ impl Call<'_> {
     ) -> Result<OutcomeHandle> {
         let scene = self.scene;
         self.begin_step()?;
-        let (outcome, detail) = self.with_wire(perform)?;
+        let (outcome, detail) = match self.host.debugger.get() {
+            None => self.with_wire(perform)?,
+            Some(debugger) => debugger.operate(self, step, Box::new(perform))?,
+        };
         scene.recorder.borrow_mut().operation(step, &outcome)?;
 
         let handle = OutcomeHandle::new(outcome, detail);
@@ -72,11 +78,21 @@ impl Call<'_> {
     pub fn with_wire<T>(&self, send: impl FnOnce(&Wire) -> T) -> T {
         let call_back = |index: usize, frame: &Frame| hooks::call_back(self, index, frame);
         let Scene { hooks, recorder, .. } = self.scene;
-        send(&Wire { hooks, recorder, call_back: &call_back })
+        send(&Wire { hooks, recorder, call_back: &call_back, onlooker: None })
+    }
+
+    /// Lets `crun debug` pause before a frame of a domain's own queue. Script may run meanwhile, so
+    /// hold no borrow of the system, and look at the queue again afterwards.
+    #[inline]
+    pub fn announce(&self, next: impl FnOnce() -> Option<Upcoming>) -> Result<()> {
+        self.host.debugger.get().map_or(Ok(()), |debugger| debugger.before_frame(self, next()))
     }
 
     /// Records a step of a domain's own queue. The script gets no outcome, so it need read none.
     pub fn end_step(&self, step: &Step, outcome: &Outcome) -> Result<()> {
+        if let Some(debugger) = self.host.debugger.get() {
+            debugger.finished(self, step, outcome, None);
+        }
         self.scene.fuzzing.iter().for_each(|fuzzing| _ = fuzzing.count(step, outcome));
         self.scene.recorder.borrow_mut().operation(step, outcome)
     }
@@ -90,6 +106,17 @@ impl Call<'_> {
             dossiers.push(dossier.clone());
             dossier
         })
+    }
+
+    /// Whether a report will show what [`Self::draw`] is given. Never in a campaign.
+    pub fn wants_figures(&self) -> bool {
+        self.scene.figures.borrow().is_some()
+    }
+
+    pub fn draw(&self, figure: Figure) {
+        if let Some(figures) = &mut *self.scene.figures.borrow_mut() {
+            figures.push(figure);
+        }
     }
 
     /// Has the scenario reported as skipped for want of `package`, unless it fails.
@@ -197,7 +224,12 @@ impl Call<'_> {
 
     /// Resolves a path that the script wrote, against its pack and within the sandbox.
     pub fn locate(&self, relative: &str) -> Result<PathBuf> {
-        self.host.files.borrow().beside_pack(relative)
+        let files = self.host.files.borrow();
+        let path = files.beside_pack(relative)?;
+        let file =
+            DataFile { pack: files.pack().into(), name: relative.into(), path: path.clone() };
+        self.host.shared.sources.data_files().insert(file);
+        Ok(path)
     }
 
     /// Keeps the time that a real engine just took off the script's time limit.

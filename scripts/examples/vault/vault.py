@@ -1,4 +1,4 @@
-"""A vault of accounts on SQLite, as a crun service. It has a planted bug: see docs/tutorial.md."""
+"""A vault of accounts on SQLite, as a crun service. crun's tutorial finds its planted bug."""
 
 import json
 import sqlite3

@@ -1,11 +1,14 @@
 //! Steps in the form that outlives a run: by name and by value, so that they survive edits.
 
+use std::rc::Rc;
+
 use crun_core::campaign::{Counterexample, SavedStep};
 use crun_core::{Fault, Result, vocabulary};
 
 use super::action::{Arguments, Move, Spec};
 use super::play::{Play, Played};
 use super::stage::{RunId, Stage};
+use crate::scene::Scene;
 use crate::value::{Reveal, from_json, to_json};
 
 pub(super) fn save(id: RunId, moves: &[Move], played: &Played) -> Result<Counterexample> {
@@ -22,13 +25,31 @@ pub(super) fn save(id: RunId, moves: &[Move], played: &Played) -> Result<Counter
 impl Stage<'_> {
     /// The outer error says that the steps no longer fit the campaign.
     pub(super) fn replay_saved(&self, saved: &Counterexample) -> Result<Played> {
+        self.replay_pausing(saved, |_, _| Ok(()))
+    }
+
+    /// Calls `before` with each step's index. Returns the run's scene, and what stopped it.
+    pub fn step_through(
+        &self,
+        saved: &Counterexample,
+        before: impl Fn(&Scene, usize) -> Result<()>,
+    ) -> Result<(Rc<Scene>, Option<Fault>)> {
+        self.replay_pausing(saved, before).map(|played| (played.scene, played.fault))
+    }
+
+    fn replay_pausing(
+        &self,
+        saved: &Counterexample,
+        before: impl Fn(&Scene, usize) -> Result<()>,
+    ) -> Result<Played> {
         let mut misfit = None;
         let played = self.play(RunId { seed: saved.seed, run: saved.run }, |play| {
             let steps: Result<Vec<_>> = saved.steps.iter().map(|step| fit(play, step)).collect();
             let steps = steps.inspect_err(|fault| misfit = Some(fault.clone()))?;
-            steps
-                .iter()
-                .try_for_each(|(action, arguments, origin)| play.step(*action, arguments, *origin))
+            steps.iter().enumerate().try_for_each(|(index, (action, arguments, origin))| {
+                before(&play.scene, index)?;
+                play.step(*action, arguments, *origin)
+            })
         });
         misfit.map_or(Ok(played), Err)
     }

@@ -70,6 +70,11 @@ impl<'a> Stage<'a> {
         }
     }
 
+    /// Has each run go through the set-up, so that its actions share the set-up's own variables.
+    pub fn without_template(self) -> Self {
+        Self { template: OnceCell::from(None), ..self }
+    }
+
     pub(super) fn literals(&self) -> &[i64] {
         self.literals.get_or_init(|| {
             literals::of(&self.body, self.pack.functions(), &self.pack.files.closures)

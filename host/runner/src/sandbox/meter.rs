@@ -71,6 +71,18 @@ impl Meter {
         self.next_step();
     }
 
+    /// Runs `run`, which may take any time and refill the meter, at no cost to the script.
+    pub fn aside<T>(&self, run: impl FnOnce() -> T) -> T {
+        let counters = [&self.operations_left, &self.ticks_spent, &self.calls];
+        let (counts, room) =
+            (counters.map(Cell::get), self.memory_ceiling.get().saturating_sub(memory::in_use()));
+        let result = run();
+        self.next_step();
+        counters.into_iter().zip(counts).for_each(|(counter, count)| counter.set(count));
+        self.memory_ceiling.set(memory::in_use().saturating_add(room));
+        result
+    }
+
     /// A campaign's step has its own operations and time, and shares its run's memory.
     #[inline]
     pub fn next_step(&self) {
