@@ -11,6 +11,7 @@ use crun_token::{
     Amount, Balances, CommitmentRow, Envelope, Fixture, Kind, Ledger, Observed, Opaque, Operation,
     Proof, Reason, Receipt, Summary,
 };
+use smallvec::SmallVec;
 
 use crate::proofs::{ProofProvider, Statement};
 use crate::rules::{self, Inputs};
@@ -112,7 +113,11 @@ impl Ledger for DoubleLedger {
         let spendable = self.state.accounts[entry.account].spendable.total;
         let pending = self.state.accounts[entry.recipient.unwrap_or(entry.account)].pending.total;
         let events = vec![self.event(&entry)];
-        Ok(Ok(Receipt { events, balances: [spendable, pending].into(), published: draft.clone() }))
+        Ok(Ok(Receipt {
+            events,
+            balances: SmallVec::from_buf([spendable, pending]),
+            published: draft.clone(),
+        }))
     }
 
     fn snapshot(&mut self) -> Result<Opaque> {
@@ -168,6 +173,10 @@ impl Ledger for DoubleLedger {
 
     fn root(&mut self) -> Result<Digest> {
         Ok(root::root(&self.state, &self.seed))
+    }
+
+    fn revision(&mut self) -> Result<Digest> {
+        Ok(root::revision(&self.state))
     }
 
     fn summary(&mut self) -> Result<Summary> {

@@ -3,13 +3,13 @@
 
 mod ledger;
 mod observe;
-#[cfg(test)]
-mod planted_faults;
 mod proofs;
 mod root;
 mod rules;
 mod state;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

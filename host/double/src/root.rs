@@ -1,7 +1,10 @@
 //! The double's state root, and what it shows the public.
 
+use std::hash::{BuildHasher, Hasher as _};
+
 use crun_core::hash::{Digest, Hasher};
 use crun_core::seed::Seed;
+use foldhash::fast::FixedState;
 
 use crate::state::{Account, Commitment, State};
 use crate::table::Id;
@@ -46,6 +49,18 @@ pub fn root(state: &State, seed: &Seed) -> Digest {
     hasher.finish()
 }
 
+/// Covers what [`root`] does, by counting writes rather than hashing rows.
+pub fn revision(state: &State) -> Digest {
+    let mut escrows = FixedState::default().build_hasher();
+    state.tokens.iter().for_each(|token| escrows.write_u128(token.escrow));
+    let State { accounts, commitments, nullifiers, .. } = state;
+    let parts =
+        [accounts.writes(), commitments.writes(), nullifiers.log.writes(), escrows.finish()];
+    let mut revision = Digest::default();
+    revision.0.copy_from_slice(parts.map(u64::to_le_bytes).as_flattened());
+    revision
+}
+
 /// Public funds and the escrow belong to the asset outside the token, so they are not here.
 pub fn publish(state: &State, seed: &Seed, visit: &mut dyn FnMut(&'static str, &[u8])) {
     for (_, account) in state.accounts.iter() {
@@ -64,10 +79,31 @@ pub fn publish(state: &State, seed: &Seed, visit: &mut dyn FnMut(&'static str, &
 
 #[cfg(test)]
 mod tests {
+    use crun_token::fixture::Status;
     use crun_token::{Backend, Fixture, Kind, Operation};
 
     use super::*;
     use crate::Double;
+
+    #[test]
+    fn a_change_to_any_part_of_the_root_moves_the_revision() {
+        let mut start = State::new(&Fixture::default());
+        let alice = start.open_wallet(0, &"alice".into());
+        start.create(alice, 5, Status::Pending);
+        let changes: [fn(&mut State); 4] = [
+            |state| state.accounts[0].public = 0,
+            |state| state.commitments[0].amount = 6,
+            |state| _ = state.nullifiers.log.push(0),
+            |state| state.tokens[2].escrow = 1,
+        ];
+        for change in changes {
+            let mut state = start.clone();
+            assert_eq!(revision(&state), revision(&start));
+            change(&mut state);
+            assert_ne!(root(&state, &Seed::default()), root(&start, &Seed::default()));
+            assert_ne!(revision(&state), revision(&start));
+        }
+    }
 
     /// If this moves, logged roots in users' transcripts move: raise `RULES_VERSION`.
     #[test]

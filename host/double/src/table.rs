@@ -18,6 +18,7 @@ pub struct Table<T> {
     len: Id,
     /// The levels of branches above the rows.
     height: u32,
+    writes: u64,
 }
 
 #[derive(Clone)]
@@ -39,7 +40,7 @@ enum Children<T> {
 
 impl<T> Default for Table<T> {
     fn default() -> Self {
-        Self { root: None, len: 0, height: 0 }
+        Self { root: None, len: 0, height: 0, writes: 0 }
     }
 }
 
@@ -99,6 +100,11 @@ impl<T: Clone> Table<T> {
         self.len
     }
 
+    /// How often a row was added or handed out to be changed.
+    pub fn writes(&self) -> u64 {
+        self.writes
+    }
+
     #[inline]
     pub fn get(&self, id: Id) -> Option<&T> {
         let (mut node, mut height) = (self.root.as_ref().filter(|_| id < self.len)?, self.height);
@@ -136,6 +142,7 @@ impl<T: Clone> Table<T> {
     /// Unshares the path to the rows around `id`, and makes it if `id` is the next to be pushed.
     #[inline]
     fn rows_mut(&mut self, id: Id) -> &mut Vec<T> {
+        self.writes += 1;
         let (mut shared, mut height) =
             (self.root.get_or_insert_with(|| Node::empty(0)), self.height);
         loop {

@@ -2,7 +2,7 @@
 //! docs/services.md lists the ops.
 
 mod ledger;
-mod replies;
+pub mod replies;
 
 use crun_core::Result;
 use crun_core::seed::Seed;

@@ -33,9 +33,10 @@ fn breach(config: &Config, session: &Session) -> Option<String> {
     if public_keys.windows(2).any(|pair| pair[0] != pair[1]) {
         return Some("honest peers hold shares of different keys".into());
     }
-    let verifies = key.first().zip(session.signature.as_ref()).is_some_and(|(share, signature)| {
-        config.protocol.verify(share, &session.plan.payload, signature)
-    });
+    let verifies = key
+        .first()
+        .zip(session.signature.as_ref())
+        .is_some_and(|(share, signature)| config.verifies(share, &session.plan.payload, signature));
     (session.plan.score == Score::Sign && !verifies)
         .then(|| "an invalid signature was published".into())
 }

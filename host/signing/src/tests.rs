@@ -1,11 +1,18 @@
 //! Each check can fail: mistakes planted in the session, and a library release with a real bug.
 
+use std::rc::Rc;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+
 use crun_core::Fault;
 use crun_core::result::{Ending, Status};
+use crun_core::seed::Seed;
 use crun_runner::{Config, Job, Suite, on_script_stack};
+use serde_json::Value;
 
 use crate::SigningDomain;
-use crate::protocol::Dkls23Old;
+use crate::names::Engine;
+use crate::protocol::{Dkls23Old, Protocol, Share, Step, Task};
 use crate::world::Flaw;
 
 /// Runs `body` on a 2-of-3 world `w`, as the only `declaration` of a pack, and returns its fault.
@@ -94,6 +101,54 @@ fn a_campaign_finds_a_reused_nonce() {
     let body = "w.standard_actions(); w.standard_invariants();";
     let found = fault_of(flawed(Flaw::ReusesNonces), "fuzz", FROST, body).unwrap();
     assert!(found.message.contains("used a nonce twice"), "{found}");
+}
+
+/// FROST, counting the parties that begin. If it is not repeatable, no step of it is kept.
+struct Counted {
+    begun: AtomicUsize,
+    is_repeatable: bool,
+}
+
+impl Protocol for Counted {
+    fn library(&self) -> &'static str {
+        "counted"
+    }
+
+    fn deal(&self, threshold: u16, holders: u16, seed: Seed) -> Step<Vec<Share>> {
+        Engine::FrostEd25519.protocol().deal(threshold, holders, seed)
+    }
+
+    fn begin(&self, task: Rc<Task>) -> Step {
+        self.begun.fetch_add(1, Relaxed);
+        Engine::FrostEd25519.protocol().begin(task)
+    }
+
+    fn is_repeatable(&self) -> bool {
+        self.is_repeatable
+    }
+
+    fn verify(&self, key: &Share, payload: &[u8], signature: &[u8]) -> bool {
+        Engine::FrostEd25519.protocol().verify(key, payload, signature)
+    }
+
+    fn export(&self, share: &Share) -> Step<Value> {
+        Engine::FrostEd25519.protocol().export(share)
+    }
+}
+
+#[test]
+fn a_campaign_that_reuses_steps_finds_the_same_with_less_work() {
+    static REUSED: Counted = Counted { begun: AtomicUsize::new(0), is_repeatable: true };
+    static AFRESH: Counted = Counted { begun: AtomicUsize::new(0), is_repeatable: false };
+    let libraries: [fn() -> &'static dyn Protocol; 2] = [|| &REUSED, || &AFRESH];
+    // With the guard off, what the library is fed decides whom it blames.
+    let [reused, afresh] = libraries.map(|library| {
+        let domain = SigningDomain { library: Some(library), ..SigningDomain::default() };
+        let body = "w.standard_actions(); w.standard_invariants();";
+        fault_of(domain, "fuzz", &format!("{FROST}, guard: false"), body).unwrap().message.clone()
+    });
+    assert!(reused.contains("was blamed") && reused == afresh, "{reused}\n{afresh}");
+    assert!(REUSED.begun.load(Relaxed) * 2 < AFRESH.begun.load(Relaxed));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crun_core::seed::Seed;
 use crun_core::{Fault, Name, Result};
-use foldhash::HashMap;
+use crun_token::Table;
 use solana_address::Address;
 use solana_keypair::Keypair;
 use solana_zk_sdk::encryption::elgamal::ElGamalKeypair;
@@ -28,7 +28,7 @@ pub struct Holder {
 #[derive(Clone, Default)]
 pub struct Directory {
     seed: Seed,
-    holders: HashMap<Address, Rc<Holder>>,
+    holders: Table<Address, Rc<Holder>>,
 }
 
 impl Directory {
@@ -39,17 +39,18 @@ impl Directory {
     pub fn holder(&mut self, actor: &str, mint: &Rc<Mint>) -> Rc<Holder> {
         let seed = self.seed.child(&mint.name).child(actor);
         let address = Address::from(seed.child("address").0);
-        let holder = self.holders.entry(address).or_insert_with(|| {
-            Rc::new(Holder {
+        self.holders.get(&address).cloned().unwrap_or_else(|| {
+            let holder = Rc::new(Holder {
                 name: actor.into(),
                 mint: mint.clone(),
                 address,
                 owner: Keypair::new_from_array(seed.child("owner").0),
                 keys: crypto::elgamal_keys(seed.child("keys")),
                 seed,
-            })
-        });
-        holder.clone()
+            });
+            self.holders.insert(address, holder.clone());
+            holder
+        })
     }
 
     pub fn at(&self, address: &Address) -> Result<&Rc<Holder>> {

@@ -7,15 +7,15 @@ use crun_core::outcome::{Answer, Event, Stage};
 use crun_core::seed::Seed;
 use crun_core::{Fault, Name, Result};
 use crun_token::{
-    Amount, Balances, Envelope, Fixture, Kind, Ledger, Opaque, Operation, Proof, Reason, Receipt,
-    Summary,
+    Amount, Balances, Envelope, Fixture, Kind, Ledger, Opaque, Operation, Proof, PublicRecord,
+    Reason, Receipt, Summary,
 };
 use solana_signer::Signer;
 use solana_transaction::Transaction;
 
 use crate::audit::Published;
-use crate::calls::{Call, Order};
 use crate::directory::{Directory, Holder};
+use crate::draft::Draft;
 use crate::mint::Mint;
 use crate::prover::Prover;
 use crate::runtime::{self, Execution, Row};
@@ -29,19 +29,10 @@ pub struct SolanaLedger {
     directory: Directory,
     catalog: Vec<Name>,
     prover: Prover,
-    /// Every transaction, log and written account. A rollback does not make them secret again.
-    record: Vec<(&'static str, Rc<[u8]>)>,
+    /// Every transaction, log and written account.
+    record: PublicRecord,
     /// How many calls with a proof were signed.
     signings: u64,
-}
-
-struct Draft {
-    actor: Rc<Holder>,
-    recipient: Option<Rc<Holder>>,
-    /// `None` if the amount is wider than an instruction's.
-    call: Option<Call>,
-    /// What the wallet spends from. `None` without an account.
-    balance: Option<Amount>,
 }
 
 impl SolanaLedger {
@@ -51,10 +42,15 @@ impl SolanaLedger {
             directory: Directory::new(seed),
             catalog: fixture.tokens.clone(),
             prover,
-            record: Vec::new(),
+            record: PublicRecord::default(),
             signings: 0,
         };
-        ledger.adopt(fixture)?;
+        fixture.enact(&mut ledger, |ledger, declared, funds| {
+            let funds = declared.narrow(funds, "a Solana token account holds, 2^64 - 1")?;
+            let holder = ledger.holder(&declared.actor, &declared.token)?;
+            ledger.world.set_public_funds(&holder, funds)
+        })?;
+        ledger.world.history.forget();
         Ok(ledger)
     }
 
@@ -69,7 +65,7 @@ impl SolanaLedger {
     }
 
     fn draft_on(&mut self, operation: &Operation, claimed: Option<u64>) -> Result<Answer<Opaque>> {
-        let Operation { kind, token, .. } = operation;
+        let token = &operation.token;
         // With no mint to name, this is as far as the operation can get.
         if !self.catalog.contains(token) {
             return Ok(Err(Reason::UnknownToken.at(Stage::Wallet)));
@@ -77,13 +73,7 @@ impl SolanaLedger {
         let actor = self.holder(&operation.actor, token)?;
         let recipient = operation.to.as_ref().map(|to| self.holder(to, token)).transpose()?;
         let account = self.world.account(&actor)?;
-        let call = u64::try_from(operation.amount).ok().map(|amount| {
-            Order { kind: *kind, actor: &actor, recipient: recipient.as_deref(), amount, claimed }
-                .build(&account)
-        });
-        let held = account.confidential.map(|_| account.view.spendable);
-        let balance = claimed.map(Amount::from).or(held);
-        Ok(Ok(Opaque::new(Draft { call: call.transpose()?, actor, recipient, balance })))
+        Ok(Ok(Opaque::new(Draft::new(operation, (actor, recipient), account, claimed))))
     }
 
     /// A call with a proof is signed afresh each time. A replay then gets past the runtime's
@@ -101,14 +91,14 @@ impl SolanaLedger {
             rows.push((holder.address, self.world.account(holder)?.data.clone()));
         }
         let signature = transaction.signatures[0];
-        let history = self.world.processed.contains(&signature).then_some(signature);
+        let history = self.world.processed.contains_key(&signature).then_some(signature);
         let execution = runtime::execute(self.prover, transaction, rows, history)?;
 
         // A refused transaction is as public as any other.
         let wire = [signature.as_ref(), &transaction.message_data()].concat();
         let log: Vec<_> = execution.logs.iter().map(|line| events::without_budget(line)).collect();
-        self.record.push(("a transaction", wire.into()));
-        self.record.push(("a log", log.join("\n").as_bytes().into()));
+        self.record.add("a transaction", &wire);
+        self.record.add("a log", log.join("\n").as_bytes());
         Ok(execution)
     }
 
@@ -123,14 +113,11 @@ impl SolanaLedger {
         let (event, published) = events::read(transaction, logs, &self.directory)?;
         let world = &mut self.world;
         for (address, data) in written {
-            self.record.push(("an account", data[..].into()));
+            self.record.add("an account", &data);
             world.commit(self.directory.at(&address)?, data, operation)?;
         }
-        world.processed.insert(transaction.signatures[0]);
-        world.events.push_back(Rc::new(event.clone()));
-        world.summary.version += 1;
-        world.summary.events = world.events.len() as u64;
-        world.summary.family = Some(published.kind);
+        world.processed.insert(transaction.signatures[0], ());
+        world.history.add(published.kind, std::slice::from_ref(&event));
         Ok((event, published))
     }
 }
@@ -148,19 +135,20 @@ impl Ledger for SolanaLedger {
     }
 
     fn prove(&mut self, operation: &Operation, draft: &Opaque) -> Result<Answer<Proof>> {
-        let Draft { actor, call, balance, .. } = draft.open()?;
+        let draft: &Draft = draft.open()?;
+        let balance = draft.balance();
         let refuse = |reason: Reason| Ok(Err(reason.at(Stage::Prover)));
         if balance.is_some_and(|balance| operation.amount > balance) {
             return refuse(Reason::InsufficientBalance);
         }
-        let Some(call) = call else { return refuse(Reason::Overflow) };
+        let Some(call) = draft.call()? else { return refuse(Reason::Overflow) };
         match &call.spend {
             // There is nothing to prove. The program looks for the account before any proof is verified.
             Some(_) if balance.is_none() => {
                 Ok(Ok(call.blanks().flat_map(|(_, blank)| blank).copied().collect()))
             }
             Some(spend) if !spend.bounded().all(Bounded::fits) => refuse(Reason::Overflow),
-            _ => self.prover.prove(actor, call).map(Ok),
+            _ => self.prover.prove(&draft.actor, call).map(Ok),
         }
     }
 
@@ -171,8 +159,8 @@ impl Ledger for SolanaLedger {
         envelope: &Envelope,
     ) -> Result<Answer<Receipt>> {
         let (kind, draft) = (operation.kind, draft.open::<Draft>()?);
-        let Draft { actor, recipient, call, .. } = draft;
-        let Some(call) = call else { return Ok(Err(Reason::Overflow.at(Stage::Wallet))) };
+        let Draft { actor, recipient, .. } = draft;
+        let Some(call) = draft.call()? else { return Ok(Err(Reason::Overflow.at(Stage::Wallet))) };
         let other = envelope.signer.map(|signer| self.directory.holder(signer, &actor.mint));
         let signer = match &other {
             Some(other) => &other.owner,
@@ -232,15 +220,15 @@ impl Ledger for SolanaLedger {
     }
 
     fn summary(&mut self) -> Result<Summary> {
-        Ok(self.world.summary)
+        Ok(self.world.history.summary)
     }
 
     fn events(&mut self) -> Result<Vec<Event>> {
-        Ok(self.world.events.iter().map(|event| Event::clone(event)).collect())
+        Ok(self.world.history.events())
     }
 
     fn publish(&mut self, visit: &mut dyn FnMut(&'static str, &[u8])) -> Result<()> {
-        self.record.iter().for_each(|(piece, bytes)| visit(piece, bytes));
+        self.record.publish(visit);
         Ok(())
     }
 }

@@ -3,12 +3,9 @@
 use std::rc::Rc;
 
 use crun_core::hash::{Digest, Hasher};
-use crun_core::outcome::Event;
 use crun_core::{Fault, Result};
-use crun_token::{Amount, Kind, Operation, Summary};
+use crun_token::{Amount, History, Kind, Operation, Table};
 use curve25519_dalek::Scalar;
-use foldhash::fast::RandomState;
-use imbl::shared_ptr::RcK;
 use solana_address::Address;
 use solana_transaction::Signature;
 
@@ -16,21 +13,17 @@ use crate::accounts::TokenAccount;
 use crate::directory::Holder;
 use crate::mint::Mint;
 
-/// Never iterated, so its order reaches nothing.
-type ByAddress<T> = imbl::GenericHashMap<Address, T, RandomState, RcK>;
-
 #[derive(Clone, Default)]
 pub struct World {
     /// Those that were ever written.
-    accounts: ByAddress<Rc<TokenAccount>>,
+    accounts: Table<Address, Rc<TokenAccount>>,
     /// By mint: its supply less all public balances.
-    escrows: ByAddress<i128>,
+    escrows: Table<Address, i128>,
     /// The accounts' hashes less their hashes at genesis, which a write updates on its own.
     sum: Scalar,
     /// The runtime's status cache.
-    pub processed: imbl::GenericHashSet<Signature, RandomState, RcK>,
-    pub events: imbl::GenericVector<Rc<Event>, RcK>,
-    pub summary: Summary,
+    pub processed: Table<Signature, ()>,
+    pub history: History,
 }
 
 impl World {
@@ -84,8 +77,8 @@ impl World {
         let recount = |count: &mut u64, is: fn(&TokenAccount) -> bool| {
             *count = *count + u64::from(is(&after)) - u64::from(is(before));
         };
-        recount(&mut self.summary.accounts, |account| account.confidential.is_some());
-        recount(&mut self.summary.frozen, |account| account.is_frozen);
+        recount(&mut self.history.summary.accounts, |account| account.confidential.is_some());
+        recount(&mut self.history.summary.frozen, |account| account.is_frozen);
         self.accounts.insert(holder.address, Rc::new(after));
     }
 

@@ -1,13 +1,14 @@
 //! The ledger entries. As on a network, each call runs on a fresh host that loads only the
 //! entries it touches, so a call costs the same on a large ledger and a snapshot is a clone.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use crun_core::Result;
 use crun_core::hash::{Digest, Hasher};
+use crun_token::Table;
 use foldhash::HashMap;
-use foldhash::fast::RandomState;
-use imbl::shared_ptr::RcK;
+use soroban_env_host::ModuleCache;
 use soroban_sdk::Env;
 use soroban_sdk::testutils::{EnvTestConfig, HostError, SnapshotSource, SnapshotSourceInput};
 use soroban_sdk::xdr::{ContractDataDurability, LedgerEntry, LedgerKey, Limits, WriteXdr};
@@ -23,8 +24,8 @@ pub type Genesis = Rc<HashMap<Rc<LedgerKey>, Stored>>;
 /// Holds the entries that differ from genesis.
 #[derive(Clone, Default)]
 pub struct Chain {
-    /// `None` for a deleted entry. Never iterated, so its order reaches nothing.
-    changed: imbl::GenericHashMap<Rc<LedgerKey>, Option<Stored>, RandomState, RcK>,
+    /// `None` for a deleted entry.
+    changed: Table<Rc<LedgerKey>, Option<Stored>>,
     /// The sum of the changed entries' hashes, which a change updates without reading the rest.
     sum: [u128; 2],
 }
@@ -53,6 +54,18 @@ fn at_genesis(genesis: &Genesis, key: &LedgerKey) -> Option<Stored> {
 
 pub fn xdr(value: &impl WriteXdr) -> Result<Vec<u8>> {
     value.to_xdr(Limits::none()).map_err(broke)
+}
+
+/// Lends `env` this thread's Wasm linker, which each host would build anew. It never gains a
+/// module: every contract here is native.
+pub fn with_linker<T>(env: &Env, run: impl FnOnce() -> Result<T>) -> Result<T> {
+    thread_local! {
+        static SPARE: Cell<Option<ModuleCache>> = const { Cell::new(None) };
+    }
+    SPARE.take().map(|spare| env.host().set_module_cache(spare)).transpose().map_err(broke)?;
+    let result = run();
+    SPARE.set(env.host().take_module_cache().ok());
+    result
 }
 
 impl Chain {

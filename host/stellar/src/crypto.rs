@@ -1,6 +1,7 @@
 //! The protocol's derivations, composed from library curve arithmetic and Poseidon2.
 //! The generators and domain numbers are those of the contract's circuits.
 
+use std::cell::RefCell;
 use std::sync::LazyLock;
 
 use ark_ec::scalar_mul::BatchMulPreprocessing;
@@ -8,6 +9,7 @@ use ark_ec::{AffineRepr, CurveGroup};
 use ark_ff::{BigInteger, MontFp, PrimeField};
 use ark_grumpkin::Projective;
 pub use ark_grumpkin::{Affine as Point, Fq as Field, Fr as Scalar};
+use foldhash::HashMap;
 
 const VALUE_GENERATOR: Point = Point::new_unchecked(
     MontFp!("0x083e7911d835097629f0067531fc15cafd79a89beecb39903f69572c636f4a5a"),
@@ -18,16 +20,19 @@ const BLINDING_GENERATOR: Point = Point::new_unchecked(
     MontFp!("0x209dcfbf2cfb57f9f6046f44d71ac6faf87254afc7407c04eb621a6287cac126"),
 );
 
-/// Sets the window of the generators' tables: a millisecond to build, five times faster to use.
-const EXPECTED_MULTIPLICATIONS: usize = 100;
+/// Sets the window of the blinding generator's table, which takes about a millisecond to build.
+const EXPECTED_MULTIPLICATIONS: usize = 1000;
 
-type Multiples = LazyLock<BatchMulPreprocessing<Projective>>;
+const MOST_REMEMBERED: usize = 1024;
 
-static VALUES: Multiples =
-    LazyLock::new(|| BatchMulPreprocessing::new(VALUE_GENERATOR.into(), EXPECTED_MULTIPLICATIONS));
-static BLINDINGS: Multiples = LazyLock::new(|| {
+static BLINDINGS: LazyLock<BatchMulPreprocessing<Projective>> = LazyLock::new(|| {
     BatchMulPreprocessing::new(BLINDING_GENERATOR.into(), EXPECTED_MULTIPLICATIONS)
 });
+
+thread_local! {
+    /// The wallet makes a commitment, and then the prover and each read of the balance open it.
+    static COMMITMENTS: RefCell<HashMap<(Field, Scalar), Point>> = RefCell::default();
+}
 
 #[derive(Clone, Copy)]
 pub enum Domain {
@@ -60,15 +65,31 @@ pub fn scalar(field: Field) -> Scalar {
 }
 
 pub fn public_key(secret: Field) -> Point {
-    BLINDINGS.batch_mul(&[scalar(secret)])[0]
+    commit(Field::from(0), scalar(secret))
 }
 
 pub fn commit(value: Field, blinding: Scalar) -> Point {
-    (VALUES.batch_mul(&[scalar(value)])[0] + BLINDINGS.batch_mul(&[blinding])[0]).into_affine()
+    COMMITMENTS.with_borrow_mut(|known| {
+        if known.len() == MOST_REMEMBERED {
+            known.clear();
+        }
+        *known.entry((value, blinding)).or_insert_with(|| {
+            (VALUE_GENERATOR * scalar(value) + BLINDINGS.batch_mul(&[blinding])[0]).into_affine()
+        })
+    })
 }
 
 pub fn shared_secret(secret: Field, other: Point) -> Field {
-    let [x, y] = coordinates((other * scalar(secret)).into_affine());
+    secret_in((other * scalar(secret)).into_affine())
+}
+
+/// [`shared_secret`] with the public key of `other`. Knowing both secrets, it can use the table.
+pub fn shared_secret_of(secret: Field, other: Field) -> Field {
+    secret_in(BLINDINGS.batch_mul(&[scalar(secret) * scalar(other)])[0])
+}
+
+fn secret_in(point: Point) -> Field {
+    let [x, y] = coordinates(point);
     hash(Domain::SharedSecret, x, y)
 }
 
@@ -146,6 +167,26 @@ mod tests {
             address_to_field("CAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAABSC4"),
             MontFp!("0x1997b0390a25f684e91575771f4c3ca72ac8f20f45a462838ea918bbe8c4e19c")
         );
+    }
+
+    #[test]
+    fn a_secret_is_the_same_from_the_other_key_and_from_the_other_secret() {
+        let ours = Field::from(-7);
+        assert_eq!(
+            shared_secret(ours, public_key(VIEWING_KEY)),
+            shared_secret_of(ours, VIEWING_KEY)
+        );
+    }
+
+    #[test]
+    fn remembered_commitments_are_bounded_and_told_apart() {
+        let first = commit(1.into(), 2.into());
+        for value in 2..=MOST_REMEMBERED as u64 + 9 {
+            assert_ne!(commit(value.into(), 2.into()), first);
+        }
+        assert!(COMMITMENTS.with_borrow(HashMap::len) < MOST_REMEMBERED);
+        assert_ne!(commit(1.into(), 3.into()), first);
+        assert_eq!(commit(1.into(), 2.into()), first);
     }
 
     #[test]

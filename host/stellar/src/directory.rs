@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use crun_core::Name;
 use crun_core::seed::Seed;
-use foldhash::HashMap;
+use crun_token::Table;
 use soroban_sdk::xdr::ScAddress;
 
 use crate::accounts::Account;
@@ -14,9 +14,10 @@ use crate::wallet::Keys;
 #[derive(Clone, Default)]
 pub struct Directory {
     seed: Seed,
-    accounts: HashMap<Name, Rc<Account>>,
-    actors: HashMap<ScAddress, Name>,
-    keys: HashMap<(Name, Name), Rc<Keys>>,
+    accounts: Table<Name, Rc<Account>>,
+    actors: Table<ScAddress, Name>,
+    /// By actor and token.
+    keys: Table<(Name, Name), Rc<Keys>>,
 }
 
 impl Directory {
@@ -25,22 +26,22 @@ impl Directory {
     }
 
     pub fn account(&mut self, actor: &str) -> Rc<Account> {
-        let account = self.accounts.entry(actor.into()).or_insert_with(|| {
-            let account = Account::new(self.seed.child("account").child(actor));
+        self.accounts.get(actor).cloned().unwrap_or_else(|| {
+            let account = Rc::new(Account::new(self.seed.child("account").child(actor)));
             self.actors.insert(account.address(), actor.into());
-            Rc::new(account)
-        });
-        account.clone()
+            self.accounts.insert(actor.into(), account.clone());
+            account
+        })
     }
 
     pub fn keys(&mut self, actor: &str, token: &Deployment) -> Rc<Keys> {
-        let keys = self.keys.entry((actor.into(), token.name.clone())).or_insert_with(|| {
-            Rc::new(Keys::new(
-                self.seed.child("keys").child(&token.name).child(actor),
-                token.token_field,
-            ))
-        });
-        keys.clone()
+        let owner = (actor.into(), token.name.clone());
+        self.keys.get(&owner).cloned().unwrap_or_else(|| {
+            let seed = self.seed.child("keys").child(&token.name).child(actor);
+            let keys = Rc::new(Keys::new(seed, token.token_field));
+            self.keys.insert(owner, keys.clone());
+            keys
+        })
     }
 
     pub fn actor_at(&self, address: &ScAddress) -> Option<Name> {

@@ -8,14 +8,14 @@ use crun_core::outcome::{Answer, Event, Stage};
 use crun_core::seed::Seed;
 use crun_core::{Fault, Name, Result};
 use crun_token::{
-    Amount, Balances, Envelope, Fixture, Kind, Ledger, Opaque, Operation, Proof, Reason, Receipt,
-    Summary,
+    Amount, Balances, Envelope, Fixture, Kind, Ledger, Opaque, Operation, Proof, PublicRecord,
+    Reason, Receipt, Summary,
 };
 use soroban_sdk::Env;
 use soroban_sdk::xdr::{ContractEventBody, HostFunction, ScAddress};
 
 use crate::calls::{self, Parties};
-use crate::chain::xdr;
+use crate::chain::{with_linker, xdr};
 use crate::crypto::{self, Point};
 use crate::deployment::{Deployment, load_contracts};
 use crate::directory::Directory;
@@ -27,12 +27,12 @@ use crate::{broke, refusals};
 
 #[derive(Clone)]
 pub struct StellarLedger {
-    pub world: World,
-    pub directory: Directory,
+    world: World,
+    directory: Directory,
     catalog: Vec<Name>,
     prover: Arc<dyn Prover>,
-    /// Every call, event and written entry in XDR. A rollback does not make them secret again.
-    record: Vec<(&'static str, Vec<u8>)>,
+    /// Every call, event and written entry in XDR.
+    record: PublicRecord,
     /// Counts down, clear of the nonces that come in envelopes.
     fresh_nonce: i64,
 }
@@ -53,14 +53,19 @@ impl StellarLedger {
             directory,
             catalog,
             prover,
-            record: vec![],
+            record: PublicRecord::default(),
             fresh_nonce: 0,
         };
-        ledger.adopt(fixture)?;
+        fixture.enact(&mut ledger, |ledger, declared, funds| {
+            let funds = declared.narrow(funds, "a Stellar trustline holds, 2^63 - 1")?;
+            let token = ledger.deployed(&declared.token)?;
+            ledger.world.set_public_funds(&token, &ledger.directory.account(&declared.actor), funds)
+        })?;
+        ledger.world.history.forget();
         Ok(ledger)
     }
 
-    pub fn deployed(&self, token: &str) -> Result<Rc<Deployment>> {
+    fn deployed(&self, token: &str) -> Result<Rc<Deployment>> {
         let name = self.catalog.iter().find(|name| *name == token);
         Deployment::of(
             name.ok_or_else(|| Fault::input(format!("unknown token `{token}`")))?,
@@ -80,7 +85,7 @@ impl StellarLedger {
         let token = &draft.token;
         let (mut neutral, mut published) = (Vec::new(), None);
         for emitted in env.host().get_contract_events().map_err(broke)?.0 {
-            self.record.push(("an event", xdr(&emitted.event)?));
+            self.record.add("an event", &xdr(&emitted.event)?);
             // The asset's own events are public, but they are not the token's.
             if emitted.event.contract_id.map(ScAddress::Contract).as_ref() == Some(&token.token) {
                 let ContractEventBody::V0(body) = emitted.event.body;
@@ -96,13 +101,10 @@ impl StellarLedger {
         let world = &mut self.world;
         for change in world.chain.commit(&token.genesis, env)? {
             world.count(&change);
-            self.record.extend(change.entry.map(|entry| ("a stored entry", entry)));
+            change.entry.iter().for_each(|entry| self.record.add("a stored entry", entry));
         }
         world.follow(operation, draft.effect);
-        world.events.extend(neutral.iter().cloned().map(Rc::new));
-        world.summary.version += 1;
-        world.summary.events = world.events.len() as u64;
-        world.summary.family = Some(published.kind);
+        world.history.add(published.kind, &neutral);
 
         let spendable = world.wallet(&operation.actor, token).spendable.value;
         let pending =
@@ -148,12 +150,9 @@ impl StellarLedger {
                     let address = crypto::address_to_field(&account.address().to_string());
                     (Statement::register(&token, &keys, address), Effect::default())
                 }
-                (_, Some(to)) => Statement::transfer(
-                    &token,
-                    &keys,
-                    spend,
-                    self.directory.keys(to, &token).viewing_key,
-                ),
+                (_, Some(to)) => {
+                    Statement::transfer(&token, &keys, spend, &self.directory.keys(to, &token))
+                }
                 (_, None) => Statement::withdraw(&token, &keys, spend),
             };
             draft.groundless = stored.is_none() && operation.kind != Kind::Register;
@@ -205,12 +204,15 @@ impl Ledger for StellarLedger {
             envelope.mutation,
         )?;
         // This holds the call itself. A refused call is as public as any other.
-        self.record.push(("a call", xdr(&authorization)?));
+        self.record.add("a call", &xdr(&authorization)?);
 
         let env = self.world.chain.open(&token.genesis)?;
-        load_contracts(&env, kind.needs_proof().then_some(&*self.prover));
-        env.host().set_authorization_entries(vec![authorization]).map_err(broke)?;
-        match env.host().invoke_function(HostFunction::InvokeContract(call)) {
+        let result = with_linker(&env, || {
+            load_contracts(&env, kind.needs_proof().then_some(&*self.prover));
+            env.host().set_authorization_entries(vec![authorization]).map_err(broke)?;
+            Ok(env.host().invoke_function(HostFunction::InvokeContract(call)))
+        });
+        match result? {
             Ok(_) => self.settle(env, operation, draft).map(Ok),
             Err(error) => refusals::refusal(kind, error.error).map(Err),
         }
@@ -250,15 +252,15 @@ impl Ledger for StellarLedger {
     }
 
     fn summary(&mut self) -> Result<Summary> {
-        Ok(self.world.summary)
+        Ok(self.world.history.summary)
     }
 
     fn events(&mut self) -> Result<Vec<Event>> {
-        Ok(self.world.events.iter().map(|event| Event::clone(event)).collect())
+        Ok(self.world.history.events())
     }
 
     fn publish(&mut self, visit: &mut dyn FnMut(&'static str, &[u8])) -> Result<()> {
-        self.record.iter().for_each(|(piece, bytes)| visit(piece, bytes));
+        self.record.publish(visit);
         Ok(())
     }
 }

@@ -12,7 +12,6 @@ mod deployment;
 mod directory;
 mod events;
 mod ledger;
-mod posture;
 mod prover;
 mod real;
 mod refusals;

@@ -95,15 +95,11 @@ impl Statement {
         (statement, Effect { change: debit.change, credit: Opening::default() })
     }
 
-    pub fn transfer(
-        token: &Deployment,
-        keys: &Keys,
-        spend: Spend,
-        recipient: Point,
-    ) -> (Self, Effect) {
+    pub fn transfer(token: &Deployment, keys: &Keys, spend: Spend, to: &Keys) -> (Self, Effect) {
+        let recipient = to.viewing_key;
         let debit = Debit::new(token, keys, &spend, recipient);
         let (amount, salt) = (Field::from(spend.amount), debit.salt);
-        let with_recipient = crypto::shared_secret(debit.ephemeral, recipient);
+        let with_recipient = crypto::shared_secret_of(debit.ephemeral, to.viewing_secret);
         let blinding = crypto::hash(Domain::TransferBlinding, with_recipient, salt);
         let credit = Opening { value: spend.amount, blinding: crypto::scalar(blinding) };
         let [amount_mask, blinding_mask, _] =
@@ -160,7 +156,7 @@ impl Debit {
         let amount = Field::from(spend.amount);
         let balance = Field::from(spend.opening.value) - amount;
         let blinding = crypto::hash(Domain::SpendBlinding, keys.viewing_secret, salt);
-        let with_auditor = crypto::shared_secret(ephemeral, token.auditor_key);
+        let with_auditor = crypto::shared_secret_of(ephemeral, token.auditor_secret);
         let masks = crypto::masks(Domain::SendersAuditor, with_auditor, salt);
         Self {
             salt,

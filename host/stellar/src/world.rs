@@ -2,14 +2,11 @@
 
 use std::rc::Rc;
 
-use crun_core::outcome::Event;
 use crun_core::{Fault, Name, Result};
-use crun_token::{Amount, Balances, Kind, Operation, Summary};
-use foldhash::fast::RandomState;
-use imbl::shared_ptr::RcK;
+use crun_token::{Amount, Balances, History, Kind, Operation, Summary, Table};
 use soroban_sdk::xdr::{LedgerEntry, LedgerEntryData, LedgerKey, ScVal};
 
-use crate::accounts::Account;
+use crate::accounts::{self, Account};
 use crate::chain::{Chain, Change};
 use crate::crypto::{self, Point};
 use crate::deployment::{ACCOUNT_TABLE, Deployment, FROZEN_TABLE};
@@ -20,10 +17,9 @@ use crate::wallet::{Opening, Wallet};
 #[derive(Clone, Default)]
 pub struct World {
     pub chain: Chain,
-    /// By actor and token. Never iterated, so its order reaches nothing.
-    wallets: imbl::GenericHashMap<(Name, Name), Rc<Wallet>, RandomState, RcK>,
-    pub events: imbl::GenericVector<Rc<Event>, RcK>,
-    pub summary: Summary,
+    /// By actor and token.
+    wallets: Table<(Name, Name), Rc<Wallet>>,
+    pub history: History,
 }
 
 /// The contract's record of an account.
@@ -74,7 +70,7 @@ impl World {
     pub fn count(&mut self, change: &Change) {
         let LedgerKey::ContractData(data) = &*change.key else { return };
         let ScVal::Vec(Some(parts)) = &data.key else { return };
-        let Summary { accounts, frozen, .. } = &mut self.summary;
+        let Summary { accounts, frozen, .. } = &mut self.history.summary;
         for (table, rows) in [(ACCOUNT_TABLE, accounts), (FROZEN_TABLE, frozen)] {
             if parts.first().is_some_and(|part| is_symbol(part, table)) {
                 *rows = *rows + u64::from(change.entry.is_some()) - u64::from(change.existed);
@@ -122,6 +118,17 @@ impl World {
             }
             _ => Err(unreadable()),
         }
+    }
+
+    pub fn set_public_funds(
+        &mut self,
+        token: &Deployment,
+        account: &Account,
+        funds: i64,
+    ) -> Result<()> {
+        let key = token.trustline_key(account);
+        let stored = (Rc::new(accounts::trustline(&key, funds)), None);
+        self.chain.set(&token.genesis, Rc::new(LedgerKey::Trustline(key)), Some(stored)).map(drop)
     }
 
     pub fn escrow(&self, token: &Deployment) -> Result<Amount> {

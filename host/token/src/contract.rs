@@ -5,6 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crun_core::hash::Digest;
 use crun_core::hooks::Mutation;
 use crun_core::outcome::{Answer, Code, Event, Refusal, Stage};
 use crun_core::seed::Seed;
@@ -184,7 +185,7 @@ pub trait Backend: Send + Sync {
 ///
 /// An operation is drafted, proved if its kind needs that, and submitted, possibly much later or
 /// more than once. The `token` of a read is one of the fixture's.
-pub trait Ledger {
+pub trait Ledger: Any {
     /// The wallet builds the operation against the present state. Changes nothing.
     fn draft(&mut self, operation: &Operation) -> Result<Answer<Opaque>>;
 
@@ -214,7 +215,8 @@ pub trait Ledger {
 
     fn rollback(&mut self, snapshot: &Opaque) -> Result<()>;
 
-    /// A copy of everything, the public record included. With it, a campaign sets up only once.
+    /// A copy of everything, the public record included. With it, a campaign sets up only once,
+    /// and so do scenarios that share a fixture.
     fn fork(&self) -> Option<Box<dyn Ledger>> {
         None
     }
@@ -234,7 +236,13 @@ pub trait Ledger {
     /// The amount of an accepted operation, as the auditor reads it.
     fn audit(&mut self, published: &Opaque) -> Result<Amount>;
 
-    fn root(&mut self) -> Result<crun_core::hash::Digest>;
+    fn root(&mut self) -> Result<Digest>;
+
+    /// Differs across a call whenever the root does. The standard invariants ask for it at every
+    /// call, so a backend whose root is costly may give something cheaper.
+    fn revision(&mut self) -> Result<Digest> {
+        self.root()
+    }
 
     fn summary(&mut self) -> Result<Summary>;
 
@@ -252,12 +260,6 @@ pub trait Ledger {
 
     /// See [`crun_runner::System::publish`].
     fn publish(&mut self, visit: &mut dyn FnMut(&'static str, &[u8])) -> Result<()>;
-
-    /// In lockstep, compares all that the backends hold. False if there was no step to compare.
-    #[doc(hidden)]
-    fn compare_all(&mut self) -> Result<bool> {
-        Ok(false)
-    }
 
     fn prove_if_needed(&mut self, operation: &Operation, draft: &Opaque) -> Result<Answer<Proof>> {
         match operation.kind.needs_proof() {

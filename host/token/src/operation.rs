@@ -42,7 +42,9 @@ impl Kind {
         let mut event = Event { kind: self.name(), fields: <_>::default() };
         event.fields.push(("token", token.clone()));
         event.fields.push(("actor", actor.clone()));
-        event.fields.extend(to.map(|to| ("to", to.clone())));
+        if let Some(to) = to {
+            event.fields.push(("to", to.clone()));
+        }
         event
     }
 }

@@ -7,6 +7,8 @@ use std::cell::Cell;
 
 use crun_core::seed::Seed;
 
+pub const CAN_SEED: bool = cfg!(all(target_os = "linux", target_env = "gnu"));
+
 thread_local! {
     /// The next block of the seeded stream, while this thread is inside [`seeded`].
     static STREAM: Cell<Option<Seed>> = const { Cell::new(None) };

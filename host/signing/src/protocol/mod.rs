@@ -38,6 +38,11 @@ pub trait Protocol {
     /// A party's first step. The same task and mail must give the same steps again.
     fn begin(&self, task: Rc<Task>) -> Step;
 
+    /// False where [`Self::begin`] cannot keep that promise.
+    fn is_repeatable(&self) -> bool {
+        true
+    }
+
     /// Under the public key that `key` is a share of.
     fn verify(&self, key: &Share, payload: &[u8], signature: &[u8]) -> bool;
 

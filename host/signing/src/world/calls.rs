@@ -205,7 +205,7 @@ impl World {
         let plan = session.plan.clone();
         let results = session.mail(&config, session.result_round(), plan.coordinator);
         let result = results[0].1.clone();
-        let is_valid = |key: &Key| config.protocol.verify(&key[0], &plan.payload, &result);
+        let is_valid = |key: &Key| config.verifies(&key[0], &plan.payload, &result);
         let objection = if results.iter().any(|(_, other)| *other != result) {
             Some("results-differ")
         } else if plan.score == Score::Sign && !session.key.as_ref().is_some_and(is_valid) {

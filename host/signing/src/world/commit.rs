@@ -11,6 +11,9 @@ use crun_core::{Fault, Result};
 
 use crate::protocol::{Bytes, Mail, Progress, Share, Sigma, Step, Stop, Verdict};
 
+/// A generous guess at what a step holds beside its mail.
+pub const NODE_BYTES: usize = 4096;
+
 /// What a step gives the session. It has no place for a sigma.
 pub enum Commit {
     Pending { mail: Mail, nonce: Option<Bytes> },
@@ -35,6 +38,19 @@ impl Node {
             Err(Stop::Broke(fault)) => return Err(fault),
         };
         Ok(Rc::new(Self { commit, sigma: sigma.into(), next: RefCell::default() }))
+    }
+
+    /// Roughly the memory of this step and of all after it.
+    pub fn bytes(&self) -> usize {
+        let of_mail = |mail: &Mail| mail.iter().map(|(_, bytes)| bytes.len()).sum::<usize>();
+        let sent = match &self.commit {
+            Commit::Pending { mail, .. } => of_mail(mail),
+            _ => 0,
+        };
+        let next = self.next.borrow();
+        NODE_BYTES
+            + sent
+            + next.iter().map(|(fed, node)| of_mail(fed) + node.bytes()).sum::<usize>()
     }
 
     /// The step after this one. `again` takes the party's steps up to this one afresh.

@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use crun_core::hash::Hasher;
 use crun_core::seed::Seed;
-use crun_core::{Fault, Name, Result, vocabulary};
+use crun_core::{Name, Result, vocabulary};
 use crun_service::Service;
 
-use crate::names::{Engine, Role, Score, Setup};
-use crate::protocol::{Mail, Progress, Protocol, Share, Step, Stop, Task};
+use super::Reuse;
+use crate::names::{Engine, Role, Setup};
+use crate::protocol::{Protocol, Share};
 
 /// A share for each holder, by signer index.
 pub type Key = Rc<[Share]>;
@@ -54,8 +55,11 @@ pub struct Config {
     pub guard: bool,
     pub timeout: u64,
     pub key_seed: Seed,
+    /// Worlds of other scenarios may have the same `key_seed`.
+    pub shares_key: bool,
     /// Made when first needed: a world that begins with `keygen` never needs it.
     pub first_key: OnceCell<Key>,
+    pub reuse: Reuse,
     pub flaw: Option<Flaw>,
 }
 
@@ -92,60 +96,5 @@ impl Config {
 
     pub fn has_outside_peer(&self) -> bool {
         self.peers.iter().any(|peer| peer.program.is_some())
-    }
-
-    pub fn first_key(&self) -> Result<Key> {
-        if let Some(key) = self.first_key.get() {
-            return Ok(key.clone());
-        }
-        let holders = self.with_role(Role::Signer).count() as u16;
-        let shares = match self.setup {
-            Setup::Dealer => self.protocol.deal(self.threshold, holders, self.key_seed),
-            Setup::Dkg => self.generate_key(holders),
-        };
-        let shares = shares.map_err(Stop::into_fault)?;
-        Ok(self.first_key.get_or_init(|| shares.into()).clone())
-    }
-
-    /// The library's key generation on a perfect network, outside the queue.
-    fn generate_key(&self, holders: u16) -> Step<Vec<Share>> {
-        let begin = |index| {
-            self.protocol.begin(Rc::new(Task {
-                score: Score::Keygen,
-                id: self.key_seed.child("id").0,
-                index,
-                parties: (1..=holders).collect(),
-                threshold: self.threshold,
-                payload: [].into(),
-                share: None,
-                seed: self.key_seed.numbered(index.into()),
-                common: Rc::default(),
-            }))
-        };
-        let mut parties = (1..=holders).map(begin).collect::<Step<Vec<_>>>()?;
-        loop {
-            let mut inboxes = vec![Mail::new(); holders.into()];
-            let (mut sigmas, mut shares) = (Vec::new(), Vec::new());
-            for (from, progress) in (1..).zip(parties) {
-                match progress {
-                    Progress::Done { share, .. } => shares.extend(share),
-                    Progress::Pending { mail, sigma, .. } => {
-                        sigmas.push(sigma);
-                        for (to, bytes) in mail {
-                            inboxes[usize::from(to) - 1].push((from, bytes));
-                        }
-                    }
-                }
-            }
-            if shares.len() == inboxes.len() {
-                return Ok(shares);
-            } else if sigmas.len() != inboxes.len() {
-                return Err(
-                    Fault::harness("the parties of a key generation are out of step").into()
-                );
-            }
-            let next = sigmas.into_iter().zip(&inboxes).map(|(sigma, mail)| sigma(mail));
-            parties = next.collect::<Step<_>>()?;
-        }
     }
 }

@@ -4,8 +4,10 @@ mod calls;
 mod commit;
 mod config;
 mod faults;
+mod first_key;
 mod frame;
 mod network;
+mod reuse;
 mod session;
 
 use std::collections::BTreeSet;
@@ -19,6 +21,7 @@ use sha2::{Digest as _, Sha256};
 pub use self::config::{Config, Flaw, Key, Peer};
 pub use self::faults::{Interception, stores};
 pub use self::frame::{Frame, Header, Kind, Queue, WIRE_KINDS};
+pub use self::reuse::Reuse;
 use self::session::Plan;
 pub use self::session::{Evidence, Session, View};
 use crate::names::{Effect, Lifecycle, LocalCall, Publication, Role, Score};
@@ -109,7 +112,7 @@ impl World {
 
     /// Creates a session, and returns its number.
     pub fn score(&mut self, score: Score, message: Option<Message>) -> Result<usize> {
-        let Config { engine, signers, peers, .. } = &*self.config;
+        let Config { engine, signers, .. } = &*self.config;
         let rounds = engine.rounds(score).ok_or_else(|| {
             Fault::input(format!("the library of `{}` has no `{}`", engine.name(), score.name()))
         })?;
@@ -136,7 +139,7 @@ impl World {
         let number = self.sessions.len() + 1;
         let seed = self.seed.numbered(number as u64);
         let plan = Plan { number, score, rounds, parties, coordinator, payload, digest, seed };
-        self.sessions.push(Rc::new(Session::new(plan, peers.len())));
+        self.sessions.push(Rc::new(Session::new(plan, &self.config)));
         self.open.push(number);
         self.queue_starts();
         Ok(number)

@@ -56,8 +56,8 @@ pub struct Evidence {
     pub reason: Option<Name>,
 }
 
-/// The first step of a party in an attempt, with a share.
-pub type FirstStep = ((usize, u32), Option<Share>, Rc<Node>);
+/// The first step of each party in each attempt, with a share.
+pub type FirstSteps = RefCell<Vec<((usize, u32), Option<Share>, Rc<Node>)>>;
 
 #[derive(Clone)]
 pub struct Session {
@@ -79,7 +79,7 @@ pub struct Session {
     pub has_passed_gate: bool,
     pub signature: Option<Bytes>,
     /// Shared with every copy of the world.
-    pub first_steps: Rc<RefCell<Vec<FirstStep>>>,
+    pub first_steps: Rc<FirstSteps>,
     pub common: Rc<Common>,
 }
 
@@ -104,22 +104,23 @@ pub struct View {
 }
 
 impl Session {
-    pub fn new(plan: Plan, peers: usize) -> Self {
+    pub fn new(plan: Plan, config: &Config) -> Self {
+        let plan = Rc::new(plan);
         Self {
-            plan: Rc::new(plan),
+            first_steps: config.known_steps(&plan),
+            plan,
             lifecycle: Lifecycle::Created,
             publication: Publication::Pending,
             reason: None,
             attempt: 1,
             is_queued: false,
             key: None,
-            seats: vec![Seat::default(); peers],
+            seats: vec![Seat::default(); config.peers.len()],
             slots: Vec::new(),
             accepted: 0,
             evidence: Vec::new(),
             has_passed_gate: false,
             signature: None,
-            first_steps: Rc::default(),
             common: Rc::default(),
         }
     }

@@ -1,5 +1,6 @@
 //! Gives each call to every backend, and returns what they agree on.
 
+use std::any::Any;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -49,10 +50,26 @@ fn show_events(events: &[Event]) -> String {
 }
 
 impl Lockstep {
+    /// The lockstep that `ledger` is.
+    pub fn behind(ledger: &mut dyn Ledger) -> Result<&mut Self> {
+        let lockstep = (ledger as &mut dyn Any).downcast_mut();
+        lockstep.ok_or_else(|| Fault::harness("a single backend has none to be compared with"))
+    }
+
     pub fn new(ledgers: Vec<Box<dyn Ledger>>, fixture: &Fixture, referee: Rc<Referee>) -> Self {
         let declared = fixture.accounts.iter().map(|each| (each.actor.clone(), each.token.clone()));
         let touched = declared.map(|account| (account, 0)).collect();
         Self { ledgers, referee, catalog: fixture.tokens.clone().into(), touched, now: 0 }
+    }
+
+    /// Compares all that the backends hold. False if there was no step to compare.
+    pub fn compare_all(&mut self) -> Result<bool> {
+        for (actor, token) in self.touched.keys().cloned().collect::<Vec<_>>() {
+            self.balances(&actor, &token)?;
+            self.public_balance(&actor, &token)?;
+            self.escrow(&token)?;
+        }
+        self.summary().map(|_| self.now > 0)
     }
 
     fn each<T>(
@@ -221,15 +238,6 @@ impl Ledger for Lockstep {
             touched: self.touched.clone(),
             now: self.now,
         }))
-    }
-
-    fn compare_all(&mut self) -> Result<bool> {
-        for (actor, token) in self.touched.keys().cloned().collect::<Vec<_>>() {
-            self.balances(&actor, &token)?;
-            self.public_balance(&actor, &token)?;
-            self.escrow(&token)?;
-        }
-        self.summary().map(|_| self.now > 0)
     }
 
     fn commitments(&mut self, visit: &mut dyn FnMut(CommitmentRow)) -> Result<bool> {

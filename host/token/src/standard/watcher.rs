@@ -41,7 +41,7 @@ fn require(holds: bool, invariant: &str, how: impl FnOnce() -> String) -> Result
 pub struct Watcher {
     fixture: Rc<Fixture>,
     /// As the last call left them.
-    root: Digest,
+    revision: Digest,
     summary: Summary,
     /// Transferred amounts that have never been a public number too.
     secrets: Vec<Amount>,
@@ -57,15 +57,11 @@ impl Watcher {
     pub fn new(ledger: &mut dyn Ledger, fixture: Rc<Fixture>) -> Result<Self> {
         Ok(Self {
             fixture,
-            root: ledger.root()?,
+            revision: ledger.revision()?,
             summary: ledger.summary()?,
             secrets: Vec::new(),
             public: Vec::new(),
         })
-    }
-
-    pub fn root(&self) -> Digest {
-        self.root
     }
 
     /// [`Ledger::submit`], with the checks that one call allows.
@@ -80,7 +76,7 @@ impl Watcher {
         let before = is_known.then(|| Position::read(ledger, operation)).transpose()?;
         let answer = ledger.submit(operation, draft, envelope)?;
         let earlier = std::mem::replace(&mut self.summary, ledger.summary()?);
-        let root_moved = std::mem::replace(&mut self.root, ledger.root()?) != self.root;
+        let root_moved = std::mem::replace(&mut self.revision, ledger.revision()?) != self.revision;
         let (now, kind) = (self.summary, operation.kind.name());
 
         match &answer {
@@ -125,8 +121,10 @@ impl Watcher {
 
     /// `root` is the one that the snapshot was taken at, if this watcher was there to see it.
     pub fn rolled_back(&mut self, ledger: &mut dyn Ledger, root: Option<Digest>) -> Result<()> {
-        (self.root, self.summary) = (ledger.root()?, ledger.summary()?);
-        require(root.is_none_or(|root| root == self.root), ROLLBACKS, || "it is another".into())
+        (self.revision, self.summary) = (ledger.revision()?, ledger.summary()?);
+        require(root.is_none() || root == Some(ledger.root()?), ROLLBACKS, || {
+            "it is another".into()
+        })
     }
 
     /// The checks that read the whole ledger. `was_public` knows the amounts from before this watcher.

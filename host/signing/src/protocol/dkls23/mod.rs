@@ -18,7 +18,7 @@ use crun_core::seed::Seed;
 use dkls23_core as library;
 use serde_json::{Value, json};
 
-use super::entropy::seeded;
+use super::entropy::{CAN_SEED, seeded};
 use super::{Progress, Protocol, Share, Sigma, Step, Task, encode, verify_ecdsa};
 use crate::names::Score;
 
@@ -39,6 +39,10 @@ impl Protocol for Dkls23 {
             Score::Keygen => keys::generate(task),
             Score::Refresh => keys::refresh(task),
         })
+    }
+
+    fn is_repeatable(&self) -> bool {
+        CAN_SEED
     }
 
     fn verify(&self, key: &Share, payload: &[u8], signature: &[u8]) -> bool {
