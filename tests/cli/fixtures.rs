@@ -26,6 +26,15 @@ fn a_poisoned_fixture_is_refused_with_its_cause_and_place() {
     let largest = "\"170141183460469231731687303715884105727\"";
     for (fixture, cause) in [
         ("".to_owned(), "EOF while parsing"),
+        (" \n".into(), "the file is empty"),
+        ("// ours\n{}".into(), "JSON has no comments"),
+        ("```json\n{}\n```".into(), "code fence"),
+        ("{'version': 1}".into(), "double quotes"),
+        ("{“version”: 1}".into(), "a typographic quote"),
+        (r#"{"version": "1"}"#.into(), r#"write `"version": 1`"#),
+        (accounts(&[r#""actor": "a", "spendable": NaN"#]), "JSON has only numbers"),
+        (accounts(&[r#""actor": "a", "spendable": 417233.0"#]), "no point"),
+        (accounts(&[r#""actor": "a ""#]), "white space around"),
         ("[1]".into(), "a fixture is a JSON object"),
         ("{}".into(), "missing field `version`"),
         (r#"{"version": 2, "ledgers": []}"#.into(), "format version 2"),

@@ -2,7 +2,12 @@
 
 #[cfg(feature = "arena")]
 mod arena;
+#[cfg(unix)]
+mod annotations;
 mod campaigns;
+mod debugging;
+mod definitions;
+mod documents;
 mod errors;
 #[cfg(unix)]
 mod examples;
@@ -11,10 +16,14 @@ mod false_pass;
 mod fixtures;
 #[cfg(feature = "signing")]
 mod formal;
+mod fuzzed;
 mod golden;
 mod hooks;
+mod html;
+mod init;
 mod isolation;
 mod limits;
+mod lint;
 #[cfg(all(feature = "solana", feature = "stellar"))]
 mod lockstep;
 #[cfg(feature = "market")]
@@ -25,14 +34,26 @@ mod project;
 mod real_proofs;
 mod regressions;
 mod reports;
+mod saved_files;
 mod selection;
 #[cfg(unix)]
 mod services;
 mod shards;
+mod sharing;
 mod shipped;
 #[cfg(feature = "signing")]
 mod signing;
 #[cfg(feature = "solana")]
 mod solana;
+mod stale;
+mod strictness;
+#[cfg(unix)]
+mod terminal;
 mod tokens;
 mod transcripts;
+#[cfg(unix)]
+mod writing;
+#[cfg(unix)]
+mod walk;
+#[cfg(unix)]
+mod watch;

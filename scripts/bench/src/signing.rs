@@ -23,6 +23,14 @@ const SESSIONS: &str = r#"let w = signing::servers(ENGINE);
         expect(signing::sign(w, `message ${index}`).lifecycle.state).eq("Published");
     }"#;
 
+const SHARING: &str = r#"import "std/signing" as signing;
+for index in 0..COUNT {
+    scenario(`session ${index}`, || {
+        let w = signing::servers(ENGINE, #{ shared: true });
+        expect(signing::sign(w, `message ${index}`).lifecycle.state).eq("Published");
+    });
+}"#;
+
 const SWEEP: &str = r#"let w = signing::servers("dkls23");
     w.score("sign", #{ message: "m" });
     for each in w.sweep() { log(each); }"#;
@@ -116,20 +124,24 @@ fn bare_frost(sessions: usize) -> Result {
     Ok(())
 }
 
+/// Many sessions on one key, and then scenarios of one session, for each of which the bare library
+/// deals a key.
 fn sessions(bench: &Bench, engine: &str, count: usize, bare: fn(usize) -> Result) -> Result {
-    let body =
-        SESSIONS.replace("ENGINE", &format!("{engine:?}")).replace("COUNT", &count.to_string());
-    write_pack(bench, "sessions.rhai", &body)?;
-    let [crun, bare] = race(5, [&mut || bench.crun(&["sessions.rhai"]), &mut || bare(count)])?;
-    let rate = |seconds: f64| count as f64 / seconds;
-    let measured =
-        format!("crun {:.0} sessions/s, the bare library {:.0} sessions/s", rate(crun), rate(bare));
-    print_ratio(
-        &format!("A 2-of-3 signing session on {engine}"),
-        &measured,
-        bare / crun,
-        [0.85, 2.0],
-    );
+    let fill = |text: &str| {
+        text.replace("ENGINE", &format!("{engine:?}")).replace("COUNT", &count.to_string())
+    };
+    write_pack(bench, "sessions.rhai", &fill(SESSIONS))?;
+    bench.write("sharing.rhai", &fill(SHARING))?;
+    for (work, pack, keys) in [
+        ("A 2-of-3 signing session", "sessions.rhai", 1),
+        ("Scenarios of one session that share a key", "sharing.rhai", count),
+    ] {
+        let mut peer = || (0..keys).try_for_each(|_| bare(count / keys));
+        let times = race(5, [&mut || bench.crun(&[pack]), &mut peer])?;
+        let [crun, bare] = times.map(|seconds| count as f64 / seconds);
+        let measured = format!("crun {crun:.0} sessions/s, the bare library {bare:.0} sessions/s");
+        print_ratio(&format!("{work} on {engine}"), &measured, crun / bare, [0.85, 2.0]);
+    }
     Ok(())
 }
 

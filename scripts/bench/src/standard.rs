@@ -161,7 +161,7 @@ impl Token {
             Transition::Snapshot => {
                 self.snapshots.push((
                     self.ledger.snapshot()?,
-                    self.watcher.root(),
+                    self.ledger.root()?,
                     self.accepted.len(),
                 ));
                 false
