@@ -4,13 +4,13 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crun_core::Result;
-use crun_core::files::{Staged, unwritable};
 use crun_core::hash::Hasher;
-use crun_core::result::{Ending, ScenarioResult};
+use crun_core::result::ScenarioResult;
 use crun_report::Report;
 use serde_json::{Value, json};
 
 use crate::discover::PackFile;
+use crate::outputs;
 
 const FORMAT_VERSION: u64 = 1;
 const SLUG_CHARS: usize = 60;
@@ -29,10 +29,7 @@ pub fn write(folder: &Path, report: &Report, packs: &[PackFile]) -> Result<()> {
         for file in &scenario.attachments {
             save(&folder.join(&place).join(file.name), &file.content)?;
         }
-        let failure = match &scenario.ending {
-            Ending::Stopped(failure) => Some(failure.stored.to_string()),
-            _ => None,
-        };
+        let failure = scenario.ending.failure().map(|failure| failure.stored.to_string());
         listed.push(json!({
             "pack": pack,
             "scenario": scenario.name,
@@ -58,11 +55,8 @@ fn folder_name(pack: &str, scenario: &ScenarioResult) -> String {
 }
 
 fn save(path: &Path, content: &Value) -> Result<()> {
-    let mut file = Staged::create(path)?;
-    let written = match content {
+    outputs::write(path, |file| match content {
         Value::String(text) => file.write_all(text.as_bytes()),
         document => writeln!(file, "{document:#}"),
-    };
-    written.map_err(|error| unwritable(path, &error))?;
-    file.commit()
+    })
 }

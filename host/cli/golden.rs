@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crun_core::campaign::Regressions;
-use crun_core::files::{Staged, folder_of, identity};
-use crun_core::transcript::{Pack, Setup, Transcript, Writer};
+use crun_core::files::{Staged, allow_open_files, folder_of, identity};
+use crun_core::transcript::{Block, Pack, Setup, Transcript, Writer};
 use crun_core::{Fault, Place, Result};
 use crun_report::diff::{self, Side};
+use crun_report::html::Exhibits;
 use crun_runner::PackListing;
 
 use crate::discover::{self, PackFile};
@@ -54,16 +55,12 @@ impl<'a> Golden<'a> {
     /// Reads the file before the run, so that a bad one costs no wait.
     pub fn open(pack: &'a PackFile, setup: &Setup, to_replace: bool) -> Result<Self> {
         let path = path_of(pack, setup);
-        // A full bless mends a damaged file, but must not downgrade a later release's.
-        Transcript::refuse_newer(&path)?;
-        let stored = (path.exists() && !to_replace).then(|| Transcript::open(&path)).transpose()?;
-        if stored.as_ref().is_some_and(|stored| stored.packs.len() > 1) {
-            return Err(Fault::input("a golden transcript holds one pack").at(Place::new(
-                path.display(),
-                0,
-                0,
-            )));
-        }
+        crun_core::reads::note(&path);
+        let stored = match to_replace {
+            // A full bless mends a damaged file, but must not downgrade a later release's.
+            true => Transcript::refuse_newer(&path).map(|()| None)?,
+            false => read(&path)?,
+        };
         Ok(Self { pack, path, stored })
     }
 
@@ -72,12 +69,16 @@ impl<'a> Golden<'a> {
     }
 
     /// With `listing`, what the pack no longer declares is reported too.
-    pub fn check(&self, run: &Transcript, listing: Option<&PackListing>) -> Result<Vec<Fault>> {
+    pub fn check(
+        &self,
+        run: &Transcript,
+        listing: Option<&PackListing>,
+        exhibits: &mut Exhibits,
+    ) -> Result<Vec<Fault>> {
         let ran = run.pack(&self.pack.name);
         let Some(stored) = &self.stored else {
             let missing = Fault::failed(format!("{} has no golden transcript", self.pack.path));
-            let missing =
-                missing.help("write it with `--bless`").at(Place::new(self.path.display(), 0, 0));
+            let missing = missing.help("write it with `--bless`").in_file(&self.path);
             return Ok(Vec::from_iter(ran.map(|_| missing)));
         };
         let expected =
@@ -88,7 +89,7 @@ impl<'a> Golden<'a> {
             listing.map(|listing| listing.scenarios.iter().map(|each| &*each.name).collect());
         let is_orphan =
             |name: &str| declared.as_ref().is_some_and(|declared| !declared.contains(name));
-        differences.extend(diff::packs(&self.pack.path, expected, actual, is_orphan)?);
+        differences.extend(diff::packs(&self.pack.path, expected, actual, is_orphan, exhibits)?);
         for name in listing
             .iter()
             .flat_map(|listing| listing.regressions.campaigns.keys())
@@ -98,11 +99,7 @@ impl<'a> Golden<'a> {
                 "the saved counterexamples of `{name}` are orphans: no campaign has that name"
             ));
             let file = Regressions::path_of(&self.pack.path);
-            differences.push(fault.help("rename or delete their entry").at(Place::new(
-                file.display(),
-                0,
-                0,
-            )));
+            differences.push(fault.help("rename or delete their entry").in_file(&file));
         }
         for difference in &mut differences {
             difference.help.get_or_insert_with(|| ACCEPT.into());
@@ -110,61 +107,98 @@ impl<'a> Golden<'a> {
         Ok(differences)
     }
 
-    /// The new file, or `None` if there is nothing to write. What a filtered run left out is kept.
+    /// The new file, or `None` if it would be the same. What a filtered run left out is kept.
     fn stage(
         &self,
         run: &Transcript,
         listing: &PackListing,
         complete: bool,
     ) -> Result<Option<Staged>> {
-        let ran = run.pack(&self.pack.name);
-        if ran.is_none() && !(complete && self.path.exists()) {
-            return Ok(None);
-        }
-        if let Some(stored) = self.stored.as_ref().filter(|stored| stored.setup != run.setup) {
+        // Another shard may have blessed its part since the run began.
+        let draft = Staged::take_turn(&self.path)?;
+        let stored = read(&self.path).or_else(|fault| complete.then_some(None).ok_or(fault))?;
+        let kept = stored.as_ref().filter(|_| !complete);
+        if let Some(kept) = kept.filter(|kept| kept.setup != run.setup) {
             return Err(Fault::input(
                 "a filtered bless cannot mix two set-ups in one golden transcript",
             )
-            .comparing(stored.setup.to_string(), run.setup.to_string())
+            .comparing(kept.setup.to_string(), run.setup.to_string())
             .help("bless the whole pack")
             .at(Place::new(self.path.display(), 1, 0)));
         }
 
-        let mut writer = Writer::new(Staged::create(&self.path)?, &run.setup, None)?;
-        writer.pack(&self.pack.stem)?;
-        let declared: Vec<&String> =
-            listing.scenarios.iter().map(|scenario| &scenario.name).collect();
-        let is_declared: HashSet<&String> = declared.iter().copied().collect();
-        let stored_names =
-            self.stored_pack().into_iter().flat_map(|pack| &pack.blocks).map(|block| &block.name);
-        for name in
-            declared.into_iter().chain(stored_names.filter(|name| !is_declared.contains(name)))
-        {
-            let new = ran.and_then(|pack| pack.block(name)).map(|block| (run, block));
-            let old = || self.stored.as_ref().zip(self.stored_pack()?.block(name));
-            if let Some((transcript, block)) = new.or_else(old) {
-                transcript.require_intact(block)?;
-                writer.copy(transcript, block)?;
-            }
+        let sources = [
+            run.pack(&self.pack.name).map(|pack| (run, pack)),
+            kept.and_then(|kept| Some((kept, kept.packs.first()?))),
+        ];
+        let blocks = latest_blocks(listing, &sources);
+        blocks.iter().try_for_each(|(transcript, block)| transcript.require_intact(block))?;
+        if stored.as_ref().is_some_and(|stored| self.is_current(stored, &run.setup, &blocks)) {
+            return Ok(None);
         }
+        let mut writer = Writer::new(draft, &run.setup, None)?;
+        writer.pack(&self.pack.stem)?;
+        blocks.iter().try_for_each(|(transcript, block)| writer.copy(transcript, block))?;
         let mut staged = writer.finish()?;
         staged.sync()?;
         Ok(Some(staged))
     }
+
+    fn is_current(&self, stored: &Transcript, setup: &Setup, blocks: &[Sourced<Block>]) -> bool {
+        let has_blocks = |pack: &Pack| {
+            let digests = pack.blocks.iter().map(|block| block.intact.then_some(block.digest));
+            digests.eq(blocks.iter().map(|(_, block)| Some(block.digest)))
+        };
+        (&stored.setup, &stored.shard) == (setup, &None)
+            && stored
+                .packs
+                .first()
+                .is_some_and(|pack| pack.name == self.pack.stem && has_blocks(pack))
+    }
 }
 
-/// Returns how many files it wrote. None is replaced until all are safely on disk.
+/// A part of a transcript, and that transcript.
+type Sourced<'a, T> = (&'a Transcript, &'a T);
+
+fn read(path: &Path) -> Result<Option<Transcript>> {
+    let stored = path.exists().then(|| Transcript::open(path)).transpose()?;
+    if stored.as_ref().is_some_and(|stored| stored.packs.len() > 1) {
+        return Err(Fault::input("a golden transcript holds one pack").in_file(path));
+    }
+    Ok(stored)
+}
+
+/// Each scenario from the first source that has it: those that the pack declares, then the rest.
+fn latest_blocks<'a>(
+    listing: &PackListing,
+    sources: &[Option<Sourced<'a, Pack>>],
+) -> Vec<Sourced<'a, Block>> {
+    let sources = sources.iter().flatten();
+    let declared = listing.scenarios.iter().map(|scenario| &scenario.name);
+    let recorded = sources.clone().flat_map(|(_, pack)| &pack.blocks).map(|block| &block.name);
+    let mut seen = HashSet::new();
+    let names = declared.chain(recorded).filter(|name| seen.insert(*name));
+    let latest = |name: &String| {
+        sources.clone().find_map(|&(transcript, pack)| Some((transcript, pack.block(name)?)))
+    };
+    names.filter_map(latest).collect()
+}
+
+/// Returns how many files now hold the run. None is replaced until all are safely on disk.
 pub fn bless(
     goldens: &[Golden],
     listings: &[PackListing],
     run: &Transcript,
     complete: bool,
 ) -> Result<usize> {
-    let staged =
-        goldens.iter().zip(listings).map(|(golden, listing)| golden.stage(run, listing, complete));
+    let due = goldens.iter().zip(listings).filter(|(golden, _)| {
+        run.pack(&golden.pack.name).is_some() || complete && golden.path.exists()
+    });
+    let due = Vec::from_iter(due);
+    allow_open_files(due.len());
+    let staged = due.iter().map(|(golden, listing)| golden.stage(run, listing, complete));
     let staged: Vec<Staged> = staged.filter_map(Result::transpose).collect::<Result<_>>()?;
-    let count = staged.len();
-    staged.into_iter().try_for_each(Staged::commit).map(|()| count)
+    staged.into_iter().try_for_each(Staged::commit).map(|()| due.len())
 }
 
 /// The golden and regression files in the searched folders whose pack is gone.
@@ -186,11 +220,7 @@ pub fn orphans(paths: &[PathBuf], packs: &[PackFile], setup: &Setup) -> Result<V
             {
                 let fault = Fault::failed(format!("this {what} is an orphan: its pack is gone"));
                 orphans.push(
-                    fault.help("rename or delete the file, or restore the pack").at(Place::new(
-                        file.display(),
-                        0,
-                        0,
-                    )),
+                    fault.help("rename or delete the file, or restore the pack").in_file(&file),
                 );
             }
         }

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use crun_core::files::Staged;
 use crun_core::transcript::Transcript;
 use crun_core::{Fault, Result};
+use crun_report::html::Exhibits;
 use crun_report::{Console, Exit, Format, merge, read_json};
 
 use crate::outputs;
-use crate::session::scratch_transcript;
 
 pub fn execute(
     files: &[PathBuf],
@@ -29,7 +29,7 @@ pub fn execute(
     if transcript.is_some() && transcripts.is_empty() {
         return Err(Fault::input("`--transcript` needs the shards' transcripts"));
     }
-    if !reports.is_empty() && json.is_empty() {
+    if reports.iter().any(|(format, _)| *format != Format::Html) && json.is_empty() {
         return Err(Fault::input("`--report` needs the shards' JSON reports"));
     }
     let needs_report =
@@ -47,24 +47,18 @@ pub fn execute(
         .is_some_and(|(a, (_, b))| (&a.setup, plan(&a.shard)) != (&b.setup, plan(&b.shard)));
 
     let of_reports = (!json.is_empty()).then(|| merge::reports(json)).transpose()?;
-    let target = || transcript.map_or_else(scratch_transcript, Staged::create);
+    let mut exhibits = Exhibits::new(reports.iter().any(|(format, _)| *format == Format::Html));
+    let target = transcript.map(Staged::create).transpose()?;
     let (of_transcripts, staged) = (!transcripts.is_empty())
-        .then(|| merge::transcripts(&transcripts, target()?))
+        .then(|| merge::transcripts(&transcripts, target, &mut exhibits))
         .transpose()?
         .unzip();
-    if mixed
-        || of_reports
-            .as_ref()
-            .zip(of_transcripts.as_ref())
-            .is_some_and(|(a, b)| a.totals() != b.totals())
-    {
-        return Err(Fault::input("the reports and the transcripts are from different runs"));
+    if mixed {
+        return Err(merge::different_runs());
     }
-    // A report says more than a transcript does.
-    let report =
-        of_reports.or(of_transcripts).ok_or_else(|| Fault::input("there is nothing to merge"))?;
+    let report = merge::whole(of_reports, of_transcripts, exhibits)?;
 
-    staged.filter(|_| transcript.is_some()).map_or(Ok(()), Staged::commit)?;
+    staged.flatten().map_or(Ok(()), Staged::commit)?;
     reports.iter().try_for_each(|(format, path)| outputs::write_report(&report, *format, path))?;
     let mut console = Console::new(false);
     console.start(&report.setup);

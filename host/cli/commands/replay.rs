@@ -83,8 +83,8 @@ fn replay(session: &mut Session, recorded: &Transcript, paths: &[PathBuf]) -> Re
     let Some(file) = session.run(suite, &packs, &jobs, Some(scratch_transcript()?))? else {
         return Ok(());
     };
-    let mut differences =
-        diff::transcripts(recorded, &Transcript::open(file.path())?, "the replay")?;
+    let (replayed, exhibits) = (Transcript::open(file.path())?, &mut session.report.exhibits);
+    let mut differences = diff::transcripts(recorded, &replayed, "the replay", exhibits)?;
     if differences.is_empty() {
         session.console.line("");
         session.console.line("the replay matches the transcript");

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::ops::{Deref, DerefMut};
+use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
@@ -10,7 +11,7 @@ pub type Result<T, E = Fault> = std::result::Result<T, E>;
 const STDERR_LINES: usize = 20;
 
 /// Ordered by precedence: a run exits with the code of its gravest fault.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum FaultKind {
     /// The user stopped the run.
@@ -23,7 +24,7 @@ pub enum FaultKind {
     Harness,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Place {
     pub file: String,
     /// Counts from 1; 0 when unknown.
@@ -51,13 +52,13 @@ impl fmt::Display for Place {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Comparison {
     pub expected: String,
     pub actual: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Details {
     pub kind: FaultKind,
     pub message: String,
@@ -74,7 +75,7 @@ pub struct Details {
 }
 
 /// Boxed, so that a `Result` stays small on the path that does not fail.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fault(Box<Details>);
 
 impl Fault {
@@ -130,6 +131,11 @@ impl Fault {
     pub fn at(mut self, place: Place) -> Self {
         self.stack.push(place);
         self
+    }
+
+    /// Blames a file as a whole.
+    pub fn in_file(self, file: &Path) -> Self {
+        self.at(Place::new(file.display(), 0, 0))
     }
 }
 

@@ -3,7 +3,9 @@
 
 pub mod amounts;
 pub mod campaign;
+pub mod excerpt;
 pub mod fault;
+pub mod figure;
 pub mod files;
 pub mod hash;
 pub mod hooks;
@@ -11,7 +13,9 @@ pub mod interrupt;
 pub mod leak;
 pub mod limits;
 pub mod outcome;
+pub mod output;
 pub mod private;
+pub mod reads;
 pub mod result;
 pub mod seed;
 pub mod shard;

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use crate::amounts::{Amounts, mask_numbers};
 use crate::campaign::Campaign;
+use crate::figure::Figures;
 use crate::private::MARKER;
 use crate::{Fault, FaultKind, named_enum};
 
@@ -32,6 +33,8 @@ pub struct ScenarioResult {
     pub duration: Duration,
     pub campaign: Option<Box<Campaign>>,
     pub attachments: Vec<Attachment>,
+    /// Present if the run was asked to keep figures.
+    pub figures: Option<Box<Figures>>,
 }
 
 /// A file that a domain made of one scenario.
@@ -57,6 +60,24 @@ pub enum Keep {
 }
 
 impl ScenarioResult {
+    /// With no tags, and nothing counted yet.
+    pub fn new(file: String, name: String, ending: Ending) -> Self {
+        Self {
+            file,
+            line: 0,
+            name,
+            tags: Vec::new(),
+            ending,
+            operations: 0,
+            checks: 0,
+            notes: Vec::new(),
+            duration: Duration::ZERO,
+            campaign: None,
+            attachments: Vec::new(),
+            figures: None,
+        }
+    }
+
     pub fn attachment(&self, name: &str) -> Option<&Attachment> {
         self.attachments.iter().find(|attachment| attachment.name == name)
     }
@@ -74,6 +95,13 @@ pub enum Ending {
 }
 
 impl Ending {
+    pub fn failure(&self) -> Option<&Failure> {
+        match self {
+            Self::Stopped(failure) => Some(failure),
+            _ => None,
+        }
+    }
+
     pub fn status(&self) -> Status {
         match self {
             Self::Passed => Status::Pass,

@@ -1,6 +1,6 @@
 //! A campaign's counts and counterexample as plain lines.
 
-use crun_core::campaign::{Campaign, Origin, SavedStep};
+use crun_core::campaign::{Campaign, Counterexample, Origin, SavedStep};
 use serde_json::Value;
 
 use crate::text::{count, printable};
@@ -37,21 +37,21 @@ pub(crate) fn counts(campaign: &Campaign) -> Vec<String> {
 /// The one place where generated amounts are shown.
 pub(crate) fn counterexample(campaign: &Campaign) -> Vec<String> {
     let Some(found) = &campaign.counterexample else { return Vec::new() };
-    let origin = match campaign.origin {
+    let steps = found.steps.iter().map(|step| format!("    {}", call(step)));
+    [counterexample_title(found, campaign.origin) + ":"].into_iter().chain(steps).collect()
+}
+
+pub(crate) fn counterexample_title(found: &Counterexample, origin: Origin) -> String {
+    let origin = match origin {
         Origin::Observed => String::new(),
         Origin::Shrunk(steps) => format!(", shrunk from {steps}"),
         Origin::Saved => ", saved earlier".into(),
     };
     let steps = count(found.steps.len(), "step");
-    let title =
-        format!("counterexample from run {} with seed {}, {steps}{origin}:", found.run, found.seed);
-    [title]
-        .into_iter()
-        .chain(found.steps.iter().map(|step| format!("    {}", call(step))))
-        .collect()
+    format!("counterexample from run {} with seed {}, {steps}{origin}", found.run, found.seed)
 }
 
-fn call(step: &SavedStep) -> String {
+pub fn call(step: &SavedStep) -> String {
     let args =
         if step.args.is_empty() { String::new() } else { literal(&step.args.clone().into()) };
     format!("{}({args});", step.action)

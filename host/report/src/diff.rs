@@ -5,6 +5,9 @@ use std::collections::VecDeque;
 use crun_core::transcript::{Block, Pack, Transcript};
 use crun_core::{Fault, Place, Result};
 
+use crate::html::{Column, Exhibits};
+use crate::window::{shared_chars, window};
+
 const CONTEXT_LINES: usize = 3;
 const SHOWN_CHARS: usize = 400;
 
@@ -17,13 +20,17 @@ pub struct Side<'a> {
     pub label: &'a str,
 }
 
-impl Side<'_> {
-    fn blocks(&self) -> &[Block] {
+impl<'a> Side<'a> {
+    fn blocks(&self) -> &'a [Block] {
         self.pack.map_or(&[], |pack| &pack.blocks)
     }
 
-    fn block(&self, name: &str) -> Option<&Block> {
+    fn block(&self, name: &str) -> Option<&'a Block> {
         self.pack?.block(name)
+    }
+
+    fn column(&self, block: Option<&'a Block>) -> Column<'a> {
+        Column { label: self.label, transcript: self.transcript, block }
     }
 
     fn place(&self, line: usize) -> Place {
@@ -36,6 +43,7 @@ pub fn transcripts(
     expected: &Transcript,
     actual: &Transcript,
     actual_label: &str,
+    exhibits: &mut Exhibits,
 ) -> Result<Vec<Fault>> {
     let expected_label = expected.path.display().to_string();
     let mut differences = Vec::from_iter(setups(expected, actual));
@@ -51,6 +59,7 @@ pub fn transcripts(
             side(expected, &expected_label),
             side(actual, actual_label),
             |_| true,
+            exhibits,
         )?);
     }
     Ok(differences)
@@ -70,8 +79,14 @@ pub fn packs(
     expected: Side,
     actual: Side,
     is_orphan: impl Fn(&str) -> bool,
+    exhibits: &mut Exhibits,
 ) -> Result<Vec<Fault>> {
     let mut differences = Vec::new();
+    let mut differs = |fault: Fault, old, new| -> Result<()> {
+        exhibits.add_difference(&fault, [expected.column(old), actual.column(new)])?;
+        differences.push(fault);
+        Ok(())
+    };
     for block in actual.blocks() {
         let name = &block.name;
         match expected.block(name) {
@@ -80,10 +95,11 @@ pub fn packs(
                     "{pack}: `{name}` is in {} and not in {}",
                     actual.label, expected.label
                 );
-                differences.push(Fault::failed(message));
+                differs(Fault::failed(message), None, Some(block))?;
             }
             Some(old) if old.digest != block.digest => {
-                differences.push(first_difference(pack, (expected, old), (actual, block))?);
+                let fault = first_difference(pack, (expected, old), (actual, block))?;
+                differs(fault, Some(old), Some(block))?;
             }
             Some(old) => {
                 expected.transcript.require_intact(old)?;
@@ -100,7 +116,7 @@ pub fn packs(
             "{pack}: the orphan `{}` is in {} and not in {}",
             orphan.name, expected.label, actual.label
         );
-        differences.push(Fault::failed(message).at(expected.place(orphan.first_line)));
+        differs(Fault::failed(message).at(expected.place(orphan.first_line)), Some(orphan), None)?;
     }
     Ok(differences)
 }
@@ -126,10 +142,11 @@ fn first_difference(
         if old.status != new.status {
             message += &format!(", and went from {} to {}", old.status.name(), new.status.name());
         }
-        let shared = old_text.chars().zip(new_text.chars()).take_while(|(a, b)| a == b).count();
-        let mut fault =
-            Fault::failed(message).comparing(window(&old_text, shared), window(&new_text, shared));
-        fault.context = context.iter().map(|text| window(text, 0)).collect();
+        let shared = shared_chars(&old_text, &new_text);
+        let [old_part, new_part] =
+            [old_text, new_text].map(|text| window(&text, shared, SHOWN_CHARS));
+        let mut fault = Fault::failed(message).comparing(old_part, new_part);
+        fault.context = context.iter().map(|text| window(text, 0, SHOWN_CHARS)).collect();
         fault.help = [(expected, old), (actual, new)].iter().find(|(_, block)| !block.intact).map(
             |(side, _)| {
                 format!(
@@ -142,13 +159,4 @@ fn first_difference(
     }
     Err(Fault::harness("a transcript changed while it was being compared")
         .at(expected.place(old.first_line)))
-}
-
-/// The part of a long line around the character at `focus`.
-fn window(text: &str, focus: usize) -> String {
-    let length = text.chars().count();
-    let start = focus.saturating_sub(SHOWN_CHARS / 2).min(length.saturating_sub(SHOWN_CHARS));
-    let dots = |cut: bool| if cut { "..." } else { "" };
-    let shown: String = text.chars().skip(start).take(SHOWN_CHARS).collect();
-    format!("{}{shown}{}", dots(start > 0), dots(start + SHOWN_CHARS < length))
 }

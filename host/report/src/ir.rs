@@ -27,7 +27,7 @@ pub(crate) fn outline(document: &Value) -> Vec<String> {
 }
 
 /// JSON without its quotes and its nulls.
-fn phrase(value: &Value) -> String {
+pub(crate) fn phrase(value: &Value) -> String {
     let inner = |value: &Value| match value {
         Value::Object(_) => format!("({})", phrase(value)),
         _ => phrase(value),

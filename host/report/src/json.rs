@@ -1,4 +1,4 @@
-//! The JSON report, which `crun merge` also reads. docs/command-line.md lists its fields.
+//! The JSON report, which `crun merge` also reads. docs/reports.md lists its fields.
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -104,10 +104,10 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
 pub fn read_json(path: &Path) -> Result<Report> {
     let text = files::read_text(path, REPORT_BYTES)?;
     let document: Document = serde_json::from_str(&text).map_err(|error| {
-        files::bad_json("this is neither a transcript nor a JSON report", path, &error)
+        let fault = files::bad_json("this is neither a transcript nor a JSON report", path, &error);
+        files::blame_typography(fault, &text)
     })?;
-    let refuse =
-        |message: String| Fault::input(message).at(crun_core::Place::new(path.display(), 0, 0));
+    let refuse = |message: String| Fault::input(message).in_file(path);
     if document.crun_report != FORMAT_VERSION {
         return Err(refuse(format!("the report has format version {}", document.crun_report)));
     }
@@ -189,16 +189,13 @@ impl From<Scenario> for ScenarioResult {
         let duration = Duration::try_from_secs_f64(seconds).unwrap_or_default();
         Self {
             attachments: Vec::from_iter(ir.map(|content| Attachment { name: IR_FILE, content })),
-            file,
             line,
-            name,
             tags,
-            ending,
             operations,
             checks,
-            notes: Vec::new(),
             duration,
             campaign,
+            ..Self::new(file, name, ending)
         }
     }
 }

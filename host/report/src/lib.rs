@@ -5,6 +5,8 @@ mod campaign;
 mod console;
 mod diagnostic;
 pub mod diff;
+mod github;
+pub mod html;
 mod ir;
 mod json;
 mod junit;
@@ -12,10 +14,13 @@ mod markdown;
 pub mod merge;
 mod progress;
 mod report;
+pub mod terminal;
 mod text;
+mod window;
 
 use std::io::{self, Write};
 
+pub use campaign::call as step_as_script;
 pub use console::Console;
 pub use json::read_json;
 pub use progress::show_progress;
@@ -27,15 +32,21 @@ crun_core::named_enum! {
         Json = "json",
         Junit = "junit",
         Markdown = "markdown",
+        Html = "html",
     }
 }
 
 impl Format {
+    pub fn quotes_ir(self) -> bool {
+        matches!(self, Self::Json | Self::Markdown)
+    }
+
     pub fn write(self, report: &Report, out: &mut impl Write) -> io::Result<()> {
         match self {
             Self::Json => json::write(report, out),
             Self::Junit => junit::write(report, out),
             Self::Markdown => markdown::write(report, out),
+            Self::Html => html::write(report, out),
         }
     }
 }

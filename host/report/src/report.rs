@@ -1,9 +1,11 @@
 //! A finished run, and the verdict on it.
 
-use crun_core::result::{Ending, Failure, ScenarioResult, Status};
+use crun_core::result::{Failure, ScenarioResult, Status};
 use crun_core::shard::ShardLabel;
 use crun_core::transcript::Setup;
 use crun_core::{Fault, FaultKind};
+
+use crate::html::Exhibits;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
@@ -34,6 +36,7 @@ pub struct Report {
     pub problems: Vec<Failure>,
     /// Why no scenario was chosen, if none was.
     pub nothing_chosen: Option<String>,
+    pub exhibits: Exhibits,
 }
 
 impl Report {
@@ -44,6 +47,7 @@ impl Report {
             scenarios: Vec::new(),
             problems: Vec::new(),
             nothing_chosen: None,
+            exhibits: Exhibits::default(),
         }
     }
 
@@ -56,10 +60,7 @@ impl Report {
     }
 
     pub fn failures(&self) -> impl Iterator<Item = (&ScenarioResult, &Failure)> {
-        self.scenarios.iter().filter_map(|scenario| match &scenario.ending {
-            Ending::Stopped(failure) => Some((scenario, failure)),
-            _ => None,
-        })
+        self.scenarios.iter().filter_map(|scenario| Some((scenario, scenario.ending.failure()?)))
     }
 
     pub fn exit(&self) -> Exit {

@@ -2,6 +2,7 @@
 
 use std::any::Any;
 
+use crun_core::figure::Figures;
 use crun_core::result::Attachment;
 use crun_core::{Fault, Result};
 use rhai::Engine;
@@ -11,7 +12,7 @@ use crate::{Call, Host};
 pub trait Domain: Send + Sync {
     /// Registers the domain's script functions. Called once for each thread.
     ///
-    /// Each function runs its body through [`Host::act`], and an operation on the system under
+    /// Each is registered with [`script_fn!`](crate::script_fn). An operation on the system under
     /// test goes through [`Call::operate`](crate::Call::operate), which brings hooks, invariants
     /// and the transcript with it.
     fn install(&self, engine: &mut Engine, host: &Host);
@@ -30,13 +31,16 @@ pub trait Domain: Send + Sync {
     }
 }
 
-/// What a domain keeps of a whole scenario. See [`Call::dossier`]. A campaign uses neither method.
+/// What a domain keeps of a whole scenario. See [`Call::dossier`]. A campaign uses no method of it.
 pub trait Dossier: Any {
     /// Runs when the scenario's script has ended without a fault.
     fn conclude(&self, call: &Call) -> Result<()>;
 
     /// Asked for however the scenario ended.
     fn attachments(&self, scenario: &str) -> Vec<Attachment>;
+
+    /// Asked for however the scenario ended, if [`Call::wants_figures`].
+    fn draw(&self, _figures: &mut Figures) {}
 }
 
 /// The first error, after all of `ends` has run.
@@ -53,6 +57,8 @@ pub struct Vocabulary {
     pub filters: Vec<Filter>,
     /// Further filters, which only the frames of a domain's own queue have.
     pub queue_filters: Vec<Filter>,
+    /// The keys of the `filters` whose every value the domain gives to [`Call::note_party`].
+    pub party_filters: Vec<&'static str>,
     /// What any backend of the domain offers to `needs`.
     pub capabilities: Vec<&'static str>,
     /// What the chosen backend offers.
@@ -71,10 +77,17 @@ impl Vocabulary {
         needs.iter().filter(|need| !self.offered.contains(&need.as_str())).cloned().collect()
     }
 
+    /// Whether each domain that has the filter `key` tells the runner of its values.
+    pub(crate) fn names_a_party(&self, key: &str) -> bool {
+        let telling = self.party_filters.iter().filter(|party| **party == key).count();
+        telling > 0 && telling == self.filters.iter().filter(|filter| filter.key == key).count()
+    }
+
     pub(crate) fn extend(&mut self, other: Self) {
         self.reasons.extend(other.reasons);
         self.filters.extend(other.filters);
         self.queue_filters.extend(other.queue_filters);
+        self.party_filters.extend(other.party_filters);
         self.capabilities.extend(other.capabilities);
         self.offered.extend(other.offered);
     }

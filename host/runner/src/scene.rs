@@ -5,11 +5,13 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use crun_core::amounts::Amounts;
+use crun_core::figure::Figures;
 use crun_core::hooks::Hooks;
 use crun_core::result::Sensitive;
 use crun_core::seed::{Rng, Seed};
 use crun_core::transcript::Recorder;
 use crun_core::{Fault, Name, Result};
+use foldhash::HashSet;
 use rhai::FnPtr;
 
 use crate::api::hooks::HookHandle;
@@ -28,6 +30,18 @@ pub(crate) enum Unfinished {
     Selector,
 }
 
+impl Unfinished {
+    #[cold]
+    pub fn fault(self) -> Fault {
+        match self {
+            Self::Expectation => Fault::failed("this `expect` has no operator, so it checks nothing")
+                .help("add one, such as `.eq(...)` or `.accepted()`"),
+            Self::Selector => Fault::failed("this selector has no action, so it never fires")
+                .help("add one, such as `.drop()` or `.duplicate()`"),
+        }
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Scene {
     /// Empty in a campaign.
@@ -42,11 +56,15 @@ pub(crate) struct Scene {
     pub hooks: Hooks,
     pub hook_handles: RefCell<Vec<HookHandle>>,
     pub hook_callbacks: RefCell<Vec<FnPtr>>,
+    /// The actors and peers that hooks can name.
+    pub parties: RefCell<HashSet<Name>>,
     pub invariants: RefCell<Vec<Invariant>>,
     pub tracked: RefCell<Vec<Tracked>>,
     /// What each value that a domain marked was read from.
     pub subjects: RefCell<Vec<Rc<dyn Subject>>>,
     pub dossiers: RefCell<Vec<Rc<dyn Dossier>>>,
+    /// Present if a report will show them.
+    pub figures: RefCell<Option<Box<Figures>>>,
     /// What kept a part of the scenario from running.
     pub lacking: RefCell<Vec<String>>,
     /// An invariant or a tracked subject is being evaluated.
@@ -57,7 +75,7 @@ pub(crate) struct Scene {
     pub checks: Cell<u64>,
     /// A private value was compared since the last check, so a failing `assert` may be about it.
     pub met_private: Cell<bool>,
-    unfinished: RefCell<Vec<(u64, Unfinished, Site)>>,
+    pub unfinished: RefCell<Vec<(u64, Unfinished, Site)>>,
     pub unread: RefCell<Vec<Unread>>,
     pub last_id: Cell<u64>,
 
@@ -145,17 +163,7 @@ impl Scene {
     #[inline]
     pub fn require_finished(&self) -> Result<()> {
         if let Some((_, what, site)) = self.unfinished.borrow().first() {
-            let fault = match what {
-                Unfinished::Expectation => {
-                    Fault::failed("this `expect` has no operator, so it checks nothing")
-                        .help("add one, such as `.eq(...)` or `.accepted()`")
-                }
-                Unfinished::Selector => {
-                    Fault::failed("this selector has no action, so it never fires")
-                        .help("add one, such as `.drop()` or `.duplicate()`")
-                }
-            };
-            return Err(fault.at(site.place()));
+            return Err(what.fault().at(site.place()));
         }
         Ok(())
     }

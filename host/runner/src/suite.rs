@@ -9,12 +9,12 @@ use crun_core::result::{Ending, ScenarioResult};
 use crun_core::transcript::Record;
 use crun_core::{Fault, Result};
 
-use crate::domain::{Vocabulary, shut_down_all};
+use crate::domain::shut_down_all;
 use crate::host::{Config, Shared};
 use crate::pack::Declaration;
 use crate::queue::Queue;
-use crate::sandbox::spawn_on_script_stack;
-use crate::sources::Sources;
+use crate::sandbox::{affordable_threads, spawn_on_script_stack};
+use crate::sources::DataFile;
 use crate::worker::Worker;
 
 pub struct PackListing {
@@ -29,17 +29,10 @@ impl PackListing {
     pub(crate) fn result(&self, job: Job, ending: Ending, duration: Duration) -> ScenarioResult {
         let Declaration { name, tags, place, .. } = &self.scenarios[job.scenario];
         ScenarioResult {
-            file: self.file.clone(),
             line: place.line,
-            name: name.clone(),
             tags: tags.clone(),
-            ending,
-            operations: 0,
-            checks: 0,
-            notes: Vec::new(),
             duration,
-            campaign: None,
-            attachments: Vec::new(),
+            ..ScenarioResult::new(self.file.clone(), name.clone(), ending)
         }
     }
 }
@@ -64,15 +57,13 @@ pub fn all_jobs(packs: &[PackListing]) -> impl Iterator<Item = (Job, &Declaratio
 
 pub struct Suite {
     pub packs: Vec<PackListing>,
-    worker: Worker,
+    pub(crate) worker: Worker,
 }
 
 impl Suite {
     /// Runs the top level of every pack. Call it inside [`on_script_stack`](crate::on_script_stack).
     pub fn load(config: Config, files: &[String]) -> Result<Self, Vec<Fault>> {
-        let mut vocabulary = Vocabulary::default();
-        config.domains.iter().for_each(|domain| vocabulary.extend(domain.vocabulary()));
-        let shared = Shared { sources: Sources::new(config.library), vocabulary, config };
+        let shared = Shared::new(config);
         let mut worker = Worker::new(Arc::new(shared), files.len());
 
         let (mut packs, mut faults) = (Vec::new(), Vec::new());
@@ -103,6 +94,11 @@ impl Suite {
         if faults.is_empty() { Ok(Self { packs, worker }) } else { Err(faults) }
     }
 
+    /// Has domains draw, into each result's `figures`.
+    pub fn keep_figures(&mut self) {
+        self.worker.keeps_figures = true;
+    }
+
     /// Hands each result to `sink` in the order of `jobs`, whichever thread made it and when.
     /// A suite runs once. An error from `sink` ends the run, and so does an interrupt.
     /// A finished run returns what went wrong as its systems shut down, if anything did.
@@ -114,13 +110,17 @@ impl Suite {
     ) -> Result<Option<Fault>> {
         let Self { packs, worker } = self;
         let shared = worker.host.shared.clone();
+        let threads = affordable_threads(threads);
         let queue = Queue::new(jobs, packs, &shared, threads, sink);
         // Another thread must load a pack again. That pays only once the work has outlasted it.
         let head_start = jobs.first().map_or(Duration::ZERO, |job| packs[job.pack].load_time);
+        let keeps_figures = worker.keeps_figures;
         let help = || {
             thread::park_timeout(head_start);
             if queue.waiting_tasks() > 0 {
-                queue.drain(&mut Worker::new(shared.clone(), packs.len()));
+                let mut helper = Worker::new(shared.clone(), packs.len());
+                helper.keeps_figures = keeps_figures;
+                queue.drain(&mut helper);
             }
         };
         thread::scope(|scope| {
@@ -133,6 +133,11 @@ impl Suite {
         });
         let ended = shut_down_all(shared.config.domains.iter().map(|domain| domain.shut_down()));
         queue.finish().map(|()| ended.err())
+    }
+
+    /// The files that the scenarios have named so far.
+    pub fn data_files(&self) -> Vec<DataFile> {
+        self.worker.host.shared.sources.data_files().iter().cloned().collect()
     }
 
     /// The text of every script that loading has read.

@@ -21,7 +21,8 @@ use crate::suite::{Job, PackListing};
 
 pub(crate) struct Worker {
     pub host: Host,
-    engine: Engine,
+    pub keeps_figures: bool,
+    pub engine: Engine,
     /// By index in the suite; loaded when first needed.
     packs: Vec<Option<Rc<Pack>>>,
 }
@@ -29,7 +30,7 @@ pub(crate) struct Worker {
 impl Worker {
     pub fn new(shared: Arc<Shared>, packs: usize) -> Self {
         let host = Host::new(shared);
-        Self { engine: engine::build(&host), host, packs: vec![None; packs] }
+        Self { engine: engine::build(&host), host, keeps_figures: false, packs: vec![None; packs] }
     }
 
     pub fn load(&mut self, index: usize, file: &str) -> Result<(Rc<Pack>, Vec<Declaration>)> {
@@ -54,6 +55,7 @@ impl Worker {
         let seed = Seed::of_scenario(config.seed, &declaration.name);
         let mut scene = Scene::new(&self.host, seed, config.record);
         scene.name = declaration.name.as_str().into();
+        scene.figures = self.keeps_figures.then(Box::default).into();
         let scene = Rc::new(scene);
 
         let mut lacking = vocabulary.lacking(&declaration.needs);
@@ -71,7 +73,13 @@ impl Worker {
             Err(fault) => Ending::Stopped(self.host.failure(fault, &scene, declaration)),
         };
         let dossiers = scene.dossiers.take();
+        let mut figures = scene.figures.take();
+        if let Some(figures) = &mut figures {
+            dossiers.iter().for_each(|kept| kept.draw(figures));
+            figures.iter_mut().for_each(|figure| figure.mask(&scene.amounts));
+        }
         let result = ScenarioResult {
+            figures,
             attachments: dossiers.iter().flat_map(|kept| kept.attachments(&scene.name)).collect(),
             operations: scene.operations.get(),
             checks: scene.checks.get(),
@@ -99,7 +107,7 @@ impl Worker {
         }
     }
 
-    fn pack(&mut self, job: Job, listing: &PackListing) -> Result<Rc<Pack>> {
+    pub fn pack(&mut self, job: Job, listing: &PackListing) -> Result<Rc<Pack>> {
         let pack = match &self.packs[job.pack] {
             Some(pack) => pack.clone(),
             None => self.load(job.pack, &listing.file)?.0,
@@ -127,6 +135,7 @@ impl Worker {
             scene.first_unread_refusal().map_or(Ok(()), Err)?;
             let dossiers = scene.dossiers.borrow().clone();
             dossiers.iter().try_for_each(|dossier| dossier.conclude(&call))?;
+            call.require_known_parties()?;
             scene.require_complete()
         });
         host.scene.take();
@@ -134,7 +143,7 @@ impl Worker {
     }
 
     /// Runs script under a fresh budget. A panic becomes a fault.
-    fn metered<T>(&self, file: &str, what: &str, run: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn metered<T>(&self, file: &str, what: &str, run: impl FnOnce() -> Result<T>) -> Result<T> {
         self.host.take_fault();
         self.host.meter.run(file, what, || contain(run))
     }

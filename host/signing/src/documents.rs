@@ -14,7 +14,7 @@ pub const DIAGNOSTICS_VERSION: u64 = 1;
 pub struct Entry {
     pub time: u64,
     pub header: Header,
-    pub hook: Option<&'static str>,
+    pub hook: Option<Action>,
     pub happening: Happening,
     pub views: Vec<View>,
 }
@@ -79,7 +79,7 @@ pub fn journal(scenario: &str, world: &World, entries: &[Entry]) -> Value {
         let mut step = header(&world.config, &entry.header);
         step["step"] = number.into();
         step["time"] = entry.time.into();
-        step["hook"] = entry.hook.into();
+        step["hook"] = entry.hook.as_ref().map(Action::name).into();
         step["result"] = entry.happening.effect.name().into();
         step["reason"] = json!(entry.happening.reason);
         step["cid"] = entry.happening.cid.map(|cid| cid.to_string()).into();

@@ -3,6 +3,7 @@
 //! docs/signing-session.md has the rules that `world` implements. `protocol` adapts the libraries,
 //! and `script` is what a pack sees.
 
+mod diagram;
 mod documents;
 mod invariants;
 mod names;

@@ -9,10 +9,11 @@ use crun_core::outcome::{Answer, Code, Outcome, Refusal, Stage};
 use crun_core::step::{Argument, Step};
 use crun_core::{Fault, Result};
 use crun_market::{Execution, Kind, Observation, Order, Run, json};
-use crun_runner::Call;
+use crun_runner::{Call, OutcomeHandle};
 use serde_json::json;
 
 use crate::card::Card;
+use crate::curve::Curve;
 use crate::market::Market;
 
 pub const BUY: &str = "buy";
@@ -23,6 +24,8 @@ struct Desk {
     run: RefCell<Run>,
     /// Of each order that arrived, with its tick.
     trace: RefCell<Hasher>,
+    /// Present if a report will show it.
+    curve: Option<RefCell<Curve>>,
 }
 
 fn name(order: &Order) -> &'static str {
@@ -49,37 +52,58 @@ impl Endpoint for Desk {
         }
         let mut run = self.run.borrow_mut();
         self.trace.borrow_mut().raw(&(run.tick_id() as u64).to_le_bytes()).raw(&order.to_bytes());
-        let Execution::Refused(why) = run.execute(*order)? else { return Ok(Ok(())) };
+        let execution = run.execute(*order)?;
+        self.curve.iter().for_each(|curve| curve.borrow_mut().mark(&execution));
+        let Execution::Refused(why) = execution else { return Ok(Ok(())) };
         let code = Code::Text(why.name().into());
         Ok(Err(Refusal { reason: why.name().into(), code, stage: Stage::Engine }))
+    }
+}
+
+impl Desk {
+    /// Until the last tick. Returns the orders that were turned down.
+    fn take_orders(
+        &self,
+        call: &Call,
+        mut agent: impl FnMut(Observation) -> Result<Order>,
+    ) -> Result<Vec<OutcomeHandle>> {
+        let mut refusals = Vec::new();
+        loop {
+            let Some(observation) = self.run.borrow().observation() else { break };
+            self.curve.iter().for_each(|curve| curve.borrow_mut().see(&observation));
+            let tick = observation.tick_id as u64;
+            let order = agent(observation)?;
+            if order.kind() != Kind::Noop {
+                let mut step = Step::new(name(&order));
+                step.add("tick", Argument::Count(tick));
+                let outcome = call.operate(&step, |wire| {
+                    let sent = wire.send(self, &Rc::new(order))?;
+                    Ok((sent.into_outcome(|()| Outcome::accepted(Vec::new())), None))
+                })?;
+                refusals.extend(outcome.peek().refusal().is_some().then_some(outcome));
+            }
+            self.run.borrow_mut().advance();
+        }
+        Ok(refusals)
     }
 }
 
 pub fn play(
     call: &Call,
     market: &Market,
-    mut agent: impl FnMut(Observation) -> Result<Order>,
+    agent: impl FnMut(Observation) -> Result<Order>,
 ) -> Result<Card> {
     let mut trace = Hasher::new("crun market run 1");
     trace.raw(&market.loaded.fingerprint.0).text(market.rules.name);
     let run = Run::new(market.loaded.scenario.clone(), market.rules);
-    let desk = Desk { address: call.unique_id(), run: run.into(), trace: trace.into() };
-    let mut refusals = Vec::new();
-    loop {
-        let Some(observation) = desk.run.borrow().observation() else { break };
-        let tick = observation.tick_id as u64;
-        let order = agent(observation)?;
-        if order.kind() != Kind::Noop {
-            let mut step = Step::new(name(&order));
-            step.add("tick", Argument::Count(tick));
-            let outcome = call.operate(&step, |wire| {
-                let sent = wire.send(&desk, &Rc::new(order))?;
-                Ok((sent.into_outcome(|()| Outcome::accepted(Vec::new())), None))
-            })?;
-            refusals.extend(outcome.peek().refusal().is_some().then_some(outcome));
-        }
-        desk.run.borrow_mut().advance();
+    let curve = call.wants_figures().then(|| Curve::new(&run).into());
+    let desk = Desk { address: call.unique_id(), run: run.into(), trace: trace.into(), curve };
+    let played = desk.take_orders(call, agent);
+    // Also of a run that a fault cut short.
+    if let Some(curve) = desk.curve {
+        call.draw(curve.into_inner().figure(&desk.run.borrow()));
     }
+    let refusals = played?;
 
     let score = desk.run.borrow().scorecard();
     let trace_hash =

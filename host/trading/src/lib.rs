@@ -1,6 +1,7 @@
 //! The market in scripts: `market` and `llm` in packs, and agents in files of their own.
 
 mod card;
+mod curve;
 mod desk;
 mod llm;
 mod market;
@@ -23,11 +24,12 @@ pub struct MarketDomain {
 
 impl Domain for MarketDomain {
     fn install(&self, engine: &mut Engine, host: &Host) {
-        card::install(engine, host);
-        llm::install(engine, host, &self.models);
+        host.describe(|catalogue| catalogue.chapter("Markets"));
         market::install(engine, host);
+        llm::install(engine, host, &self.models);
         orders::install(engine, host);
         tick::install(engine, host);
+        card::install(engine, host);
     }
 
     fn vocabulary(&self) -> Vocabulary {
@@ -35,13 +37,3 @@ impl Domain for MarketDomain {
         Vocabulary { reasons: Refusal::NAMES.into(), filters: vec![kind], ..Vocabulary::default() }
     }
 }
-
-/// Registers the properties of a script type, and makes reading any other an error.
-macro_rules! properties {
-    ($engine:expr, $host:expr, $name:literal, |$it:ident: $type:ty| { $($key:literal => $value:expr,)+ }) => {
-        $engine.register_type_with_name::<$type>($name);
-        $host.close_properties::<$type>($engine, &[$($key),+]);
-        $($engine.register_get($key, |$it: &mut $type| $value);)+
-    };
-}
-use properties;

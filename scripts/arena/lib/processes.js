@@ -43,9 +43,9 @@ export async function serve(t, args, data = newFolder()) {
   return { ...server, url: server.found, address: await server.prints(/arena +(\S+)/), data };
 }
 
-/** @param {string[]} args */
-export function crun(args) {
-  const { status, stdout, stderr } = spawnSync(CRUN, args, { env, encoding: "utf8", timeout: 60_000 });
+/** @param {string[]} args @param {string} [cwd] */
+export function crun(args, cwd) {
+  const { status, stdout, stderr } = spawnSync(CRUN, args, { cwd, env, encoding: "utf8", timeout: 60_000 });
   return { status, text: stdout + stderr };
 }
 

@@ -1,48 +1,9 @@
-// Set SCREENSHOTS to a folder to keep a picture of each page.
-
 import assert from "node:assert/strict";
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import { test } from "node:test";
 
-import { chromium } from "playwright-core";
-
 import { allow, connect, roundTrip, wallet } from "../lib/agent.js";
+import { MARKUP, browse } from "../lib/browser.js";
 import { crun, ends, serve } from "../lib/processes.js";
-
-const MARKUP = `<img src=x onerror="document.title='ran'"></td></script><b>'); DROP TABLE runs;--`;
-const QUIET = [
-  "--disable-gpu",
-  "--disable-quic",
-  "--no-first-run",
-  "--disable-background-networking",
-  "--disable-component-update",
-  "--disable-sync",
-];
-
-/** A page that notes its errors, and any request to another site.
- * @param {import("node:test").TestContext} t @param {string} site */
-async function browse(t, site) {
-  const onPath = (process.env.PATH ?? "").split(delimiter).map((folder) => join(folder, "chromium"));
-  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync) ?? assert.fail("chromium is not on PATH");
-  const browser = await chromium.launch({ executablePath, args: QUIET });
-  t.after(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 1100, height: 800 } });
-  /** @type {string[]} */
-  const problems = [];
-  page.on("pageerror", (error) => problems.push(error.message));
-  page.on("console", (message) => message.type() === "error" && problems.push(message.text()));
-  page.on("request", (request) => request.url().startsWith(site) || problems.push(request.url()));
-  /** @param {string} name */
-  async function look(name) {
-    assert.deepEqual(problems, []);
-    assert.equal(await page.locator("main img, main b, main script").count(), 0);
-    assert(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), `${name} is too wide`);
-    const folder = process.env.SCREENSHOTS;
-    if (folder) await page.screenshot({ path: join(folder, `${name}.png`), fullPage: true });
-  }
-  return { page, look };
-}
 
 test("the pages follow a run, rank it, and keep a model's text as text", async (t) => {
   const arena = await serve(t, allow(1, wallet(1)));
@@ -64,17 +25,17 @@ test("the pages follow a run, rank it, and keep a model's text as text", async (
   await page.waitForURL(run.spectatorUrl);
   await agent.play(run, strategy, 60);
   await page.getByText("60 of 150 ticks").waitFor();
-  assert.equal(await page.locator("#price svg:visible polygon").count(), 1);
-  const line = await page.locator('#price svg:visible polyline[stroke="#3B82F6"]').getAttribute("points");
+  assert.equal(await page.locator("#price polygon").count(), 1);
+  const line = await page.locator("#price polyline").getAttribute("points");
   assert.equal(line?.trim().split(" ").length, 61, "the chart shows no price ahead of the agent");
   assert((await page.locator("#decisions").innerText()).includes(MARKUP));
   await look("live");
 
   const last = await agent.play(run, strategy);
   await page.locator("#status.completed").waitFor();
-  assert.equal(await page.locator("#sortino").innerText(), last.scorecard.sortino.toFixed(3));
-  assert.equal(await page.locator("#price svg:visible polygon").count(), 2);
-  assert.equal(await page.locator('#equity svg:visible polyline[stroke="#8B5CF6"]').count(), 1);
+  assert.equal(await page.locator("#sortino").innerText(), last.scorecard.sortino.toFixed(4));
+  assert.equal(await page.locator("#price polygon").count(), 2);
+  assert.equal(await page.locator("#equity polyline").count(), 1);
   assert.equal(await page.locator("#prompt pre").textContent(), MARKUP);
   await look("finished");
   const [download] = await Promise.all([page.waitForEvent("download"), page.getByText("Download the trace").click()]);

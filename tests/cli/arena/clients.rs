@@ -6,7 +6,7 @@ use assert_cmd::Command;
 
 use crate::project::REPOSITORY;
 
-fn passes(file: &str, tests: usize) {
+pub fn passes(file: &str, tests: usize) {
     let output = Command::new("node")
         .args(["--test-reporter=tap", &format!("{REPOSITORY}/scripts/arena/tests/{file}.js")])
         .env("CRUN", env!("CARGO_BIN_EXE_crun"))

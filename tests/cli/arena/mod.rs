@@ -1,6 +1,6 @@
 //! `crun serve` and `crun verify`.
 
-mod clients;
+pub mod clients;
 mod serve;
 mod verify;
 

@@ -3,10 +3,9 @@
 use crun_core::Result;
 use maud::{Markup, html};
 
-use super::{agent_name, gain, layout, origin, percent, sortino};
+use super::{agent_name, gain, layout, percent, sortino};
 use crate::Arena;
 use crate::registry::Entry;
-use crate::replay::scenario_of;
 use crate::web::Site;
 
 pub const PLACES: u32 = 100;
@@ -40,10 +39,10 @@ fn agent(entry: &Entry, link: String) -> Markup {
 }
 
 fn board(arena: &Arena, site: &Site, runs: &[Entry]) -> Result<Markup> {
-    let scenario = scenario_of(arena, &runs[0])?;
+    let (title, origin) = arena.caption(&runs[0])?;
     Ok(html! { section {
-        h2 { (scenario.manifest().title) }
-        p.muted { (scenario.id()) " · " (runs[0].rules) " rules · " (origin(&scenario)) }
+        h2 { (title) }
+        p.muted { (runs[0].scenario_id) " · " (runs[0].rules) " rules · " (origin) }
         div.scroll { table.board {
             thead { tr {
                 th.rank { "#" } th.who { "Agent" } th.number { "Sortino" } th.number { "Return" }

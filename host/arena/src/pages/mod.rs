@@ -1,7 +1,6 @@
-//! The leaderboard and the page of a run. Templates escape every text; only the charts and the
-//! style sheet, which hold no user's text, are put in as they are.
+//! The leaderboard and the page of a run. Templates escape every text; only the style sheets
+//! are put in as they are.
 
-mod chart;
 mod leaderboard;
 mod run;
 
@@ -10,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 
 use crun_core::Result;
 use crun_core::files::{Staged, unwritable};
-use crun_market::{Scenario, built_in};
+use crun_market::figures::{percent, signed_percent, sortino};
 use crun_protocol::B256;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
@@ -39,7 +38,11 @@ pub fn export(arena: &Arena, finished: B256) -> Result<()> {
         if folder.join(&page).exists() {
             return Ok(());
         }
-        write(&Site::trace_path(entry.id), registry.trace(entry)?)?;
+        let mut trace = Staged::create(&folder.join(Site::trace_path(entry.id)))?;
+        registry.trace(entry, |line| {
+            writeln!(trace, "{line}").map_err(|error| unwritable(trace.target(), &error))
+        })?;
+        trace.commit()?;
         write(&page, run(arena, &Site::files_from("../"), entry)?)
     };
     registry.entry(finished)?.iter().try_for_each(write_run)?;
@@ -66,7 +69,7 @@ fn layout(site: &Site, title: &str, body: Markup) -> String {
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) " · crun arena" }
                 link rel="icon" href="data:,";
-                style { (PreEscaped(include_str!("style.css"))) }
+                style { (PreEscaped(crun_report::html::THEME)) (PreEscaped(include_str!("style.css"))) }
                 @if site.is_served() { script type="module" src="/live.js" {} }
             }
             body {
@@ -80,28 +83,6 @@ fn layout(site: &Site, title: &str, body: Markup) -> String {
         }
     };
     page.into_string()
-}
-
-/// Tells a shipped scenario from another of the same name.
-pub fn origin(scenario: &Scenario) -> String {
-    let fingerprint = scenario.fingerprint();
-    if built_in(scenario.id()).is_ok_and(|shipped| shipped.fingerprint() == fingerprint) {
-        "built in, synthetic".into()
-    } else {
-        format!("the arena's own data {:.16}", fingerprint.to_string())
-    }
-}
-
-pub fn sortino(value: Option<f64>) -> String {
-    value.map_or("n/a".into(), |value| format!("{value:.3}"))
-}
-
-pub fn percent(fraction: f64) -> String {
-    format!("{:.2}%", fraction * 100.0)
-}
-
-pub fn signed_percent(fraction: f64) -> String {
-    format!("{}{}", if fraction > 0.0 { "+" } else { "" }, percent(fraction))
 }
 
 fn gain(fraction: f64) -> Markup {

@@ -1,11 +1,12 @@
 //! One run, live or finished. It shows no price that the agent has not seen.
 
 use crun_core::Result;
+use crun_core::figure::{Chart, Series, Style};
 use crun_market::{Execution, Observation, Run, Scorecard, Side};
-use maud::{Markup, PreEscaped, html};
+use crun_report::html::chart;
+use maud::{Markup, html};
 
-use super::chart::{self, Mark, Point};
-use super::{agent_name, amount, gain, layout, origin, percent, sortino};
+use super::{agent_name, amount, gain, layout, percent, sortino};
 use crate::Arena;
 use crate::registry::{Entry, Status};
 use crate::replay::Replay;
@@ -55,7 +56,7 @@ pub fn run(arena: &Arena, site: &Site, entry: &Entry) -> Result<String> {
         }
         @if card.liquidated { p.notice { "The account was liquidated." } }
         (figures(&card, yardstick.transpose()?))
-        (charts(&decisions, run)?)
+        (charts(&decisions, run))
         (log(&decisions))
         (record(arena, site, entry, &replay)?)
     } };
@@ -76,39 +77,39 @@ fn figures(card: &Scorecard, buy_and_hold: Option<Scorecard>) -> Markup {
     } }
 }
 
-fn charts(decisions: &[Decision], run: &Run) -> Result<Markup> {
-    let point = |seen: &Observation, value| -> Point { (seen.tick_id as f64, value) };
-    let (mut prices, mut equity, mut marks) = (Vec::new(), Vec::new(), Vec::new());
+fn charts(decisions: &[Decision], run: &Run) -> Markup {
+    let ticks = run.scenario().ticks().len();
+    let [mut price, mut news, mut buys, mut sells, mut equity] = [
+        ("price", Style::Line),
+        ("news", Style::Dot),
+        ("buy", Style::Up),
+        ("sell", Style::Down),
+        ("equity", Style::Line),
+    ]
+    .map(|(name, style)| Series::new(name, style, ticks));
     for Decision { observation: seen, execution, equity: after, .. } in decisions {
-        prices.push(point(seen, seen.price));
-        equity.push(point(seen, *after));
+        price.push(seen.tick_id, seen.price);
+        equity.push(seen.tick_id, *after);
         if !seen.news.is_empty() {
-            marks.push((point(seen, seen.price), Mark::News));
+            news.push(seen.tick_id, seen.price);
         }
         if let Execution::Filled(fill) = execution {
-            marks.push((point(seen, seen.price), Mark::Trade(fill.side)));
+            let trades = if fill.side == Side::Buy { &mut buys } else { &mut sells };
+            trades.push(seen.tick_id, seen.price);
         }
     }
     if let Some(seen) = run.observation() {
-        prices.push(point(&seen, seen.price));
-        equity.push(point(&seen, seen.equity));
+        price.push(seen.tick_id, seen.price);
+        equity.push(seen.tick_id, seen.equity);
     }
-    let ticks = run.scenario().ticks().len();
-    Ok(html! {
+    let draw = |series, label| chart::draw(&Chart { ticks, unit: "", series }, label);
+    html! {
         section #price {
             h2 { "Price and trades" }
-            p.legend { span.up { "▲ buy" } span.down { "▼ sell" } span.news { "● news" } }
-            div.scroll role="img" aria-label="The price on each tick, with the trades marked" {
-                (PreEscaped(chart::draw(&prices, &marks, ticks, chart::PRICE)?))
-            }
+            (draw(vec![price, news, buys, sells], "The price on each tick, with the trades marked"))
         }
-        section #equity {
-            h2 { "Equity" }
-            div.scroll role="img" aria-label="The equity on each tick" {
-                (PreEscaped(chart::draw(&equity, &[], ticks, chart::EQUITY)?))
-            }
-        }
-    })
+        section #equity { h2 { "Equity" } (draw(vec![equity], "The equity on each tick")) }
+    }
 }
 
 fn log(decisions: &[Decision]) -> Markup {
@@ -161,7 +162,7 @@ fn record(arena: &Arena, site: &Site, entry: &Entry, replay: &Replay) -> Result<
         h2 { "Record" }
         dl.record {
             dt { "Run" } dd { code { (entry.id) } }
-            dt { "Scenario" } dd { (entry.scenario_id) " (" (origin(replay.run.scenario())) ")" }
+            dt { "Scenario" } dd { (entry.scenario_id) " (" (arena.caption(entry)?.1) ")" }
             dt { "Started" } dd { (header.started_at) }
             dt { "Agent" } dd { "token " (entry.token) ", key " code { (header.signer) } }
             @for (label, value) in declared {

@@ -112,7 +112,7 @@ impl Recorder {
 
     pub fn finish(self, amounts: &Amounts) -> Record {
         let held = self.held.into_iter().map(|(at, data)| (at, masked(data, amounts).to_string()));
-        Record { spill: self.spill, tail: self.buffer, held: held.collect() }
+        Record { spill: self.spill, closed_spill: None, tail: self.buffer, held: held.collect() }
     }
 
     #[inline]
@@ -164,15 +164,19 @@ impl Recorder {
 #[derive(Default)]
 pub struct Record {
     spill: Option<Box<FrameEncoder<File>>>,
+    /// Takes the place of `spill` at the first copy.
+    closed_spill: Option<File>,
     tail: Vec<u8>,
     held: Vec<(usize, String)>,
 }
 
 impl Record {
-    pub(super) fn copy_to(self, out: &mut impl Write) -> io::Result<()> {
-        let mut lines: Box<dyn BufRead> = match self.spill {
-            Some(spill) => {
-                let mut file = spill.finish()?;
+    pub fn copy_to(&mut self, out: &mut impl Write) -> io::Result<()> {
+        if let Some(spill) = self.spill.take() {
+            self.closed_spill = Some(spill.finish()?);
+        }
+        let mut lines: Box<dyn BufRead> = match &mut self.closed_spill {
+            Some(file) => {
                 file.rewind()?;
                 Box::new(FrameDecoder::new(file).chain(&self.tail[..]))
             }

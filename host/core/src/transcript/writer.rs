@@ -4,12 +4,12 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 
-use super::{Block, DIGEST_TAG, FORMAT_VERSION, Header, Record, Setup, Transcript};
+use super::{Block, DIGEST_TAG, FORMAT_VERSION, Footer, Header, Record, Setup, Transcript};
 use crate::Result;
 use crate::files::{Staged, unwritable};
 use crate::hash::Hasher;
 use crate::result::Status;
-use crate::shard::ShardLabel;
+use crate::shard::{Inputs, ShardLabel};
 
 pub struct Writer {
     file: Staged,
@@ -25,6 +25,7 @@ enum Opening<'a> {
 impl Writer {
     pub fn new(file: Staged, setup: &Setup, shard: Option<ShardLabel>) -> Result<Self> {
         let mut writer = Self { file };
+        let shard = shard.map(|label| ShardLabel { inputs: Inputs::new(), ..label });
         let header = Header { crun_transcript: FORMAT_VERSION, setup: setup.clone(), shard };
         writer.write(|file| write_line(file, &header))?;
         Ok(writer)
@@ -34,7 +35,7 @@ impl Writer {
         self.write(|file| write_line(file, &Opening::Pack(name)))
     }
 
-    pub fn scenario(&mut self, name: &str, record: Record, status: Status) -> Result<()> {
+    pub fn scenario(&mut self, name: &str, mut record: Record, status: Status) -> Result<()> {
         self.write(|file| {
             let mut digested = Digested { file, hasher: Hasher::new(DIGEST_TAG) };
             write_line(&mut digested, &Opening::Scenario(name))?;
@@ -46,17 +47,18 @@ impl Writer {
 
     /// Copies a scenario from another transcript.
     pub fn copy(&mut self, from: &Transcript, block: &Block) -> Result<()> {
-        for line in from.lines(block)? {
-            let (_, line) = line?;
-            self.write(|file| writeln!(file, "{line}"))?;
-        }
-        Ok(())
+        from.each_line(block, |lines| self.write(|file| writeln!(file, "{}", lines.text)))
     }
 
     /// The whole transcript, not yet committed.
-    pub fn finish(mut self) -> Result<Staged> {
+    pub fn finish(self) -> Result<Staged> {
+        self.finish_with(Inputs::new())
+    }
+
+    /// As [`Self::finish`], for a shard that used `inputs`.
+    pub fn finish_with(mut self, inputs: Inputs) -> Result<Staged> {
         self.write(|file| {
-            writeln!(file, r#"{{"eof":true}}"#)?;
+            write_line(file, &Footer { eof: true, inputs })?;
             file.flush()
         })?;
         Ok(self.file)

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use crun_core::figure::Figures;
 use crun_core::hooks::{Action, Point, Selector};
 use crun_core::result::{Attachment, IR_FILE, Keep};
 use crun_core::{Name, Result, vocabulary};
@@ -14,7 +15,7 @@ use super::driver::{Driver, Handle};
 use super::{PEER_FILTERS, ROUND_FILTERS};
 use crate::names::{Engine, LocalCall, Score};
 use crate::world::{World, stores};
-use crate::{documents, rounds};
+use crate::{diagram, documents, rounds};
 
 /// The peers and engines of all the scenario's worlds, which share its hooks.
 #[derive(Default)]
@@ -88,6 +89,7 @@ impl Worlds {
         let (mut aliases, mut engines) =
             (self.cast.aliases.borrow_mut(), self.cast.engines.borrow_mut());
         aliases.extend(world.config.aliases().map(Name::from));
+        world.config.aliases().for_each(|alias| call.note_party(alias));
         aliases.sort();
         aliases.dedup();
         if !engines.contains(&world.config.engine) {
@@ -148,6 +150,12 @@ impl Dossier for Worlds {
             handle.consult_model(call, handles.len(), self.keep.get() == Keep::OnlyIr)?;
         }
         Ok(())
+    }
+
+    fn draw(&self, figures: &mut Figures) {
+        for handle in self.handles.borrow().iter().filter(|handle| handle.steps() > 0) {
+            figures.push(diagram::figure(&handle.world(), &handle.0.log.borrow().journal));
+        }
     }
 
     fn attachments(&self, scenario: &str) -> Vec<Attachment> {

@@ -7,6 +7,7 @@ use crun_core::hooks::{Action, Hook, Passage, Selector};
 use crun_core::outcome::{Code, Outcome, Refusal, Stage};
 use crun_core::step::{Argument, Step};
 use crun_core::{Fault, Result};
+use crun_runner::debugging::Upcoming;
 use crun_runner::{Call, Restore, System};
 use serde_json::Value;
 
@@ -136,6 +137,13 @@ impl Handle {
         })
     }
 
+    fn upcoming(&self) -> Option<Upcoming> {
+        let world = self.world();
+        let (time, frame) = world.queue.head()?;
+        let fields = fields(&world, frame).into_iter().map(|(key, value)| (key, value.into()));
+        Some(Upcoming { points: frame.points(), fields: fields.collect(), time })
+    }
+
     /// Takes note of the hooks that were armed or turned off since the last step.
     pub fn review_hooks(&self, call: &Call) -> Result<()> {
         let log = &mut *self.log();
@@ -156,6 +164,7 @@ impl Handle {
     /// Takes the first frame of the queue. `injected` stands in for the hooks.
     pub fn step(&self, call: &Call, injected: Option<Interception>) -> Result<()> {
         call.begin_step()?;
+        call.announce(|| self.upcoming())?;
         self.review_hooks(call)?;
         let mut world = self.0.world.borrow_mut();
         let Some((time, frame)) = world.queue.head() else { return Ok(()) };
@@ -184,7 +193,7 @@ impl Handle {
             0 => world.live().map(view).collect(),
             number => vec![view(number)],
         };
-        let entry = Entry { time, header, hook: action.map(Action::name), happening, views };
+        let entry = Entry { time, header, hook: action.cloned(), happening, views };
         self.transcribe(call, &world, &entry)?;
         self.log().journal.push(entry);
         drop(world);

@@ -1,0 +1,109 @@
+//! Joins the shards of one run into what a single run would have given.
+
+mod order;
+mod transcripts;
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use crun_core::campaign::{Campaign, Merged};
+use crun_core::result::{Ending, ScenarioResult, Status};
+use crun_core::shard::interleave;
+use crun_core::{Fault, Place, Result};
+
+use self::order::order;
+pub use self::transcripts::transcripts;
+use crate::html::Exhibits;
+use crate::report::Report;
+
+const LACKS_FIGURES: &str = "This page was merged from shards, whose files hold no sequence \
+    diagram, equity curve or side-by-side difference. Each shard's own HTML report has them.";
+const LACKS_TRANSCRIPTS: &str = "It has no steps, because no transcripts were merged.";
+const LACKS_REPORTS: &str = "It has no tags, times, places or reasons for failures, because no \
+    JSON reports were merged.";
+
+/// Each report comes with the file that it was read from.
+pub fn reports(shards: Vec<(&Path, Report)>) -> Result<Report> {
+    join(shards).map(|(report, _)| report)
+}
+
+/// The run as the joined reports and the joined transcripts tell it together.
+pub fn whole(
+    of_reports: Option<Report>,
+    of_transcripts: Option<Report>,
+    mut exhibits: Exhibits,
+) -> Result<Report> {
+    exhibits.lack(LACKS_FIGURES);
+    let mut report = match (of_reports, of_transcripts) {
+        (Some(one), Some(other)) if !statuses(&one).eq(statuses(&other)) => {
+            return Err(different_runs());
+        }
+        // A report says more than a transcript does.
+        (Some(report), Some(_)) => report,
+        (Some(report), None) => {
+            exhibits.lack(LACKS_TRANSCRIPTS);
+            report
+        }
+        (None, Some(report)) => {
+            exhibits.lack(LACKS_REPORTS);
+            report
+        }
+        (None, None) => return Err(Fault::input("there is nothing to merge")),
+    };
+    exhibits.add_outlines(&report.scenarios)?;
+    report.exhibits = exhibits;
+    Ok(report)
+}
+
+pub fn different_runs() -> Fault {
+    Fault::input("the reports and the transcripts are from different runs")
+}
+
+fn statuses(report: &Report) -> impl Iterator<Item = (&str, Status)> {
+    report.scenarios.iter().map(|scenario| (&*scenario.name, scenario.ending.status()))
+}
+
+/// Beside each scenario: which of `shards` has its lines, or `None` if they are a sum.
+fn join(shards: Vec<(&Path, Report)>) -> Result<(Report, Vec<Option<usize>>)> {
+    let order = order(&shards)?;
+    let mut whole = Report::new(shards[0].1.setup.clone());
+    let mut parts: Vec<Vec<(usize, ScenarioResult)>> = order.iter().map(|_| Vec::new()).collect();
+    let mut known = HashSet::new();
+    for (index, (_, report)) in shards.into_iter().enumerate() {
+        let problems = report.problems.into_iter();
+        whole.problems.extend(problems.filter(|problem| known.insert(problem.stored.clone())));
+        parts[order[index]] = report.scenarios.into_iter().map(|result| (index, result)).collect();
+    }
+    let groups = interleave(parts, |(_, a), (_, b)| (&a.file, &a.name) == (&b.file, &b.name))?;
+    let sources;
+    (sources, whole.scenarios) = groups.into_iter().map(join_parts).collect::<Result<_>>()?;
+    Ok((whole, sources))
+}
+
+/// Of one scenario, or of the parts of a campaign. Each comes with the index of its shard.
+fn join_parts(mut group: Vec<(usize, ScenarioResult)>) -> Result<(Option<usize>, ScenarioResult)> {
+    let campaigns = group.iter().filter_map(|(_, part)| {
+        Some((part.campaign.as_deref()?, part.ending.status() == Status::Pass))
+    });
+    let merged = (group.len() > 1 && campaigns.clone().count() == group.len())
+        .then(|| Campaign::merge(campaigns))
+        .transpose()?;
+    let part = if let Some(Merged::Failed { part, .. }) = merged { part } else { 0 };
+    let (shard, mut result) = group.swap_remove(part);
+    let source = Some(shard).filter(|_| !matches!(merged, Some(Merged::Whole { .. })));
+    for (_, other) in &group {
+        result.operations = result.operations.saturating_add(other.operations);
+        result.checks = result.checks.saturating_add(other.checks);
+    }
+    if let (Some(merged), Some(campaign)) = (merged, &mut result.campaign) {
+        campaign.tally = match merged {
+            Merged::Failed { tally, .. } | Merged::Whole { tally, vacuous: None } => tally,
+            Merged::Whole { tally, vacuous: Some(fault) } => {
+                result.ending =
+                    Ending::Stopped(fault.at(Place::new(&result.file, result.line, 0)).into());
+                tally
+            }
+        };
+    }
+    Ok((source, result))
+}
