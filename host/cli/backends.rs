@@ -36,9 +36,16 @@ fn split(list: &str) -> (Vec<&str>, Option<&str>) {
     }
 }
 
+/// The user's own backend, if there is one.
+pub fn program(engine: &Engine, budget: Budget) -> Result<Option<Program>> {
+    let patience = Duration::from_secs(budget.reply_seconds);
+    let program = |command| Program::new("the backend".into(), command, ".".into(), patience);
+    split(&engine.backend).1.map(program).transpose()
+}
+
 impl Crun {
     pub(crate) fn choose(&self, engine: &Engine, budget: Budget) -> Result<(Vec<Member>, Setup)> {
-        let (names, command) = split(&engine.backend);
+        let (names, _) = split(&engine.backend);
         let mut members: Vec<Member> = Vec::new();
         for name in names {
             let member = self.named(name)?;
@@ -47,9 +54,7 @@ impl Crun {
             }
             members.push(member);
         }
-        if let Some(command) = command {
-            let patience = Duration::from_secs(budget.reply_seconds);
-            let program = Program::new("the backend".into(), command, ".".into(), patience)?;
+        if let Some(program) = program(engine, budget)? {
             members.push((EXEC, Arc::new(Exec::new(program))));
         }
         let list = |members: &[Member], show: fn(&Member) -> String, separator| {

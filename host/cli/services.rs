@@ -4,15 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use crun_core::files::{folder_of, read_text};
+use crun_core::files::{blame_typography, folder_of, read_text};
 use crun_core::limits::SOURCE_BYTES;
 use crun_core::{Fault, Place, Result};
-use crun_service::{Program, ServiceDomain};
+use crun_service::Program;
 use serde::Deserialize;
 
 use crate::discover::PackFile;
 
-const SETTINGS_FILE: &str = "crun.toml";
+pub const SETTINGS_FILE: &str = "crun.toml";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -22,11 +22,11 @@ struct Settings {
 }
 
 /// A command from crun.toml runs in that file's folder, and one from an option in this one.
-pub fn domain(
+pub fn programs(
     options: &[(String, String)],
     packs: &[PackFile],
     patience: Duration,
-) -> Result<ServiceDomain> {
+) -> Result<BTreeMap<String, Program>> {
     let program = |name: &str, command: &str, folder: &Path| {
         Program::new(format!("the service `{name}`"), command, folder.into(), patience)
     };
@@ -54,7 +54,7 @@ pub fn domain(
     for (name, command) in options {
         programs.insert(name.clone(), program(name, command, Path::new("."))?);
     }
-    Ok(ServiceDomain::new(programs))
+    Ok(programs)
 }
 
 /// The nearest to a folder of packs, or else above the folder that crun runs in.
@@ -74,10 +74,7 @@ fn read(file: &Path) -> Result<Settings> {
         let line = error.span().map_or(0, |span| {
             text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1
         });
-        Fault::input(format!("bad settings: {}", error.message())).at(Place::new(
-            file.display(),
-            line,
-            0,
-        ))
+        let fault = Fault::input(format!("bad settings: {}", error.message()));
+        blame_typography(fault.at(Place::new(file.display(), line, 0)), &text)
     })
 }

@@ -58,6 +58,7 @@ fn each_budget_stops_its_own_kind_of_loop() {
         ("memory=8", "let all = []; loop { all.push([1, 2, 3]); }", "8 MiB of memory"),
         ("memory=8", r#"let text = "x"; loop { text += text; }"#, "8 MiB of memory"),
         ("memory=8", "blob(1 << 40);", "limit of memory"),
+        ("memory=8", "[1].pad(9223372036854775807, 0);", "limit of memory"),
         ("seconds=1", "let all = []; all.pad(100_000, 0); loop { all.contains(1); }", "1 seconds"),
     ] {
         Project::with_body(&format!("{FUNDED} {body}"))
@@ -114,4 +115,38 @@ fn sizes_and_depths_have_limits() {
         "fn down(n) { if n == 0 { 0 } else { down(n - 1) + 1 } } scenario(\"s\", || assert(down(300) == 300));",
     );
     project.crun("p.rhai").exits(0);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn many_threads_leave_a_script_its_memory_under_a_cap_on_address_space() {
+    let project = Project::of(
+        r#"for n in 0..16 { scenario(`${n}`, || { for i in 0..50000 {} assert(true) }); }
+        scenario("large", || assert(blob(400 << 20).len() > 0));"#,
+    );
+    project.shell("ulimit -v 2500000; crun p.rhai -j 16").exits(0);
+}
+
+#[test]
+fn each_fixed_limit_admits_what_it_states_and_no_more() {
+    let name = |size: usize| format!("scenario(\"{}\", || assert(true));", "x".repeat(size));
+    let in_scenario = |body: String| format!("scenario(\"s\", || {{ {body}; assert(true) }});");
+    // A note is measured with its quotes.
+    let note = |size: usize| in_scenario(format!("log(\"{}\")", "x".repeat(size - 2)));
+    let value = |depth| in_scenario(format!("let v = 1; for n in 0..{depth} {{ v = [v] }} log(v)"));
+    let imports = |depth: usize| format!("import \"./m{depth}\" as m; {}", name(1));
+    let script = |size: usize| name(1) + &" ".repeat(size - name(1).len());
+
+    let project = Project::new();
+    project.write("m1.rhai", "");
+    for depth in 2..=33 {
+        project.write(&format!("m{depth}.rhai"), format!("import \"./m{}\" as m;", depth - 1));
+    }
+    let limits: [(&dyn Fn(usize) -> String, usize); 5] =
+        [(&name, 1024), (&note, 64 << 10), (&value, 64), (&imports, 32), (&script, 16 << 20)];
+    for (source, limit) in limits {
+        project.write("p.rhai", source(limit)).crun("p.rhai --transcript t.jsonl").exits(0);
+        project.crun("diff t.jsonl t.jsonl").exits(0);
+        project.write("p.rhai", source(limit + 1)).crun("p.rhai").exits(2).says("the limit of");
+    }
 }

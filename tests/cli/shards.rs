@@ -148,3 +148,29 @@ fn shards_of_two_versions_of_a_pack_do_not_merge() {
     merge(project.write("p.rhai", MIXED.replace('\n', "\r\n"))).exits(0);
     merge(project.edit("p.rhai", "a.n > 9", "a.n > 8")).exits(2).says("from another run");
 }
+
+#[test]
+#[cfg(unix)]
+fn shards_with_other_fixtures_or_another_program_do_not_merge() {
+    let body = r#"simulator(#{ fixture: "f" + ".json" }); service("echo"); assert(true);"#;
+    let project = Project::of(&format!("for n in 0..2 {{ scenario(`${{n}}`, || {{ {body} }}); }}"));
+    let fixture = "{ \"version\": 1,\n\"description\": \"one\", \"accounts\": [] }";
+    project.write("f.json", fixture).write("echo.sh", r#"read -r one; echo '{"id":1,"ok":1}'"#);
+    let run = |number: usize| {
+        let outputs = format!("--transcript {number}.jsonl --report json={number}.json");
+        let service = format!("--service 'echo=sh echo.sh --port {number}'");
+        project.crun(&format!("p.rhai --shard {number}/2 {service} {outputs}")).exits(0);
+    };
+    run(1);
+    for (file, from, to, code, said) in [
+        ("f.json", "\n", "\r\n", 0, "2 passed"),
+        ("echo.sh", "one", "two", 2, "the service `echo` differs"),
+        ("f.json", "one", "two", 2, "`f.json` of the pack `p` differs"),
+    ] {
+        project.edit(file, from, to);
+        run(2);
+        for files in ["1.jsonl 2.jsonl", "1.json 2.json"] {
+            project.crun(&format!("merge {files}")).exits(code).says(said);
+        }
+    }
+}

@@ -1,5 +1,7 @@
 //! One part of a run that several machines share.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Fault, Result};
@@ -24,7 +26,13 @@ pub struct ShardLabel {
     pub plan: String,
     /// The run was judged by more than its transcript shows, as under `--check`.
     pub needs_report: bool,
+    /// Known only once the shard has run, so a transcript has them on its last line.
+    #[serde(default, skip_serializing_if = "Inputs::is_empty")]
+    pub inputs: Inputs,
 }
+
+/// A digest of each data file and program that a shard used, by what messages call it.
+pub type Inputs = BTreeMap<String, String>;
 
 /// Puts the shards' items back in the order of a single run.
 ///

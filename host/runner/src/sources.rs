@@ -1,23 +1,38 @@
-//! The text of each script. It is read once, so every thread runs the same pack.
+//! What a run reads. A script is read once, so every thread runs the same pack.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crun_core::limits::SOURCE_BYTES;
 use crun_core::{Fault, Result, files};
 
-pub(crate) struct Sources(Mutex<BTreeMap<String, Arc<str>>>);
+/// A fixture or other file that a scenario named.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct DataFile {
+    pub pack: PathBuf,
+    /// As the script wrote it.
+    pub name: String,
+    pub path: PathBuf,
+}
+
+pub(crate) struct Sources {
+    texts: Mutex<BTreeMap<String, Arc<str>>>,
+    data_files: Mutex<BTreeSet<DataFile>>,
+}
 
 impl Sources {
     pub fn new(library: &[(&str, &str)]) -> Self {
-        Self(Mutex::new(
-            library.iter().map(|(name, text)| ((*name).into(), (*text).into())).collect(),
-        ))
+        let texts = library.iter().map(|(name, text)| ((*name).into(), (*text).into()));
+        Self { texts: Mutex::new(texts.collect()), data_files: Mutex::default() }
     }
 
     fn texts(&self) -> MutexGuard<'_, BTreeMap<String, Arc<str>>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.texts.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub fn data_files(&self) -> MutexGuard<'_, BTreeSet<DataFile>> {
+        self.data_files.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub fn read(&self, file: &str) -> Result<Arc<str>> {

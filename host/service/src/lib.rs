@@ -3,9 +3,12 @@
 mod pipe;
 mod pool;
 mod process;
+mod program;
+pub mod reply;
 mod script;
 mod watchdog;
 
-pub use pool::{Lease, Pool, Program};
+pub use pool::{Lease, Pool};
+pub use program::Program;
 pub use script::{Service, ServiceDomain};
 pub use watchdog::{End, Watchdog};

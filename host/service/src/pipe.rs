@@ -4,12 +4,9 @@ use std::io::{self, Read, Write};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-/// A pipe that is ready takes at least this much without blocking.
-const ATOMIC_BYTES: usize = 512;
-
 pub struct Pipe<T> {
-    pub end: T,
-    pub program_is_gone: Arc<AtomicBool>,
+    end: T,
+    program_is_gone: Arc<AtomicBool>,
 }
 
 #[cfg(unix)]
@@ -19,6 +16,16 @@ use std::os::fd::AsRawFd as End;
 use std::marker::Sized as End;
 
 impl<T: End> Pipe<T> {
+    /// Makes `end` fail where it would block, so that all waiting is done here.
+    pub(crate) fn new(end: T, program_is_gone: &Arc<AtomicBool>) -> Self {
+        #[cfg(unix)]
+        // SAFETY: the descriptor is open, and the program's own end is not affected.
+        unsafe {
+            libc::fcntl(end.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK)
+        };
+        Self { end, program_is_gone: program_is_gone.clone() }
+    }
+
     /// False if the program is gone and the pipe is still not ready.
     fn wait(&self, to_write: bool) -> bool {
         loop {
@@ -46,16 +53,26 @@ impl<T: End> Pipe<T> {
 
 impl<T: End + Read> Read for Pipe<T> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.wait(false) { self.end.read(buffer) } else { Ok(0) }
+        while self.wait(false) {
+            match self.end.read(buffer) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                read => return read,
+            }
+        }
+        Ok(0)
     }
 }
 
 impl<T: End + Write> Write for Pipe<T> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.wait(true) {
-            self.end.write(&bytes[..bytes.len().min(ATOMIC_BYTES)])
-        } else {
-            Ok(0)
+        loop {
+            match self.end.write(bytes) {
+                Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
+                written => return written,
+            }
+            if !self.wait(true) {
+                return Ok(0);
+            }
         }
     }
 

@@ -1,47 +1,18 @@
 //! The running copies of one program. Each user has a copy to itself, and the next user gets it back.
 
-use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
 
 use crun_core::seed::Seed;
 use crun_core::{Fault, Result};
 use serde_json::{Map, Value};
 
 use crate::process::Process;
+use crate::program::Program;
+use crate::reply::Reply;
 
 /// More simulators than this at once is a script's mistake, not a test.
 const MOST_COPIES: usize = 512;
-
-const IF_OVERDUE: &str =
-    "it must flush its output after each line; `--limit reply=N` gives it longer";
-
-pub struct Program {
-    /// What messages call it.
-    pub(crate) label: String,
-    pub(crate) words: Vec<String>,
-    pub(crate) folder: PathBuf,
-    pub(crate) patience: Duration,
-    /// The help for a reply that is overdue.
-    pub(crate) if_overdue: &'static str,
-}
-
-impl Program {
-    /// `command` is split into words as a shell would, but no shell runs it.
-    pub fn new(label: String, command: &str, folder: PathBuf, patience: Duration) -> Result<Self> {
-        match shlex::split(command).filter(|words| !words.is_empty()) {
-            Some(words) => Ok(Self { label, words, folder, patience, if_overdue: IF_OVERDUE }),
-            None => {
-                Err(Fault::input(format!("the command of {label} is empty, or has an open quote")))
-            }
-        }
-    }
-
-    pub fn if_overdue(self, help: &'static str) -> Self {
-        Self { if_overdue: help, ..self }
-    }
-}
 
 #[derive(Default)]
 struct Instance {
@@ -118,8 +89,7 @@ impl Lease {
         self.demand("reset", &args.into()).map(drop)
     }
 
-    /// The reply's value, or the code of its rejection.
-    pub fn request(&self, op: &str, args: &Value) -> Result<Result<Value, String>> {
+    pub fn request(&self, op: &str, args: &Value) -> Result<Reply> {
         match lock(&self.slot.process).as_mut() {
             Some(process) => process.request(&self.program, op, args),
             None => Err(Fault::harness(format!("{} is not running", self.program.label))),

@@ -6,14 +6,15 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
-use crun_core::files::json_cause;
-use crun_core::limits::{MIB, NAME_BYTES, REPLY_BYTES};
+use crun_core::files::typography;
+use crun_core::limits::{MIB, REPLY_BYTES};
 use crun_core::{Fault, Result, interrupt};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::pipe::Pipe;
-use crate::pool::Program;
+use crate::program::Program;
+use crate::reply::{self, Flaw, Reply};
 use crate::watchdog::{End, Watchdog};
 
 const STDERR_BYTES: usize = 4096;
@@ -36,23 +37,22 @@ pub struct Process {
 enum Trouble {
     Silence,
     Oversized,
-    Inexact,
-    Garbage(String),
+    Flawed(Flaw),
 }
 
 impl Process {
     pub fn start(program: &Program) -> Result<Self> {
-        let cannot =
-            |error| format!("cannot start {} with `{}`: {error}", program.label, program.words[0]);
-        let scratch =
-            TempDir::with_prefix("crun-").map_err(|error| Fault::harness(cannot(error)))?;
+        let cannot = |error| {
+            let Program { label, words, .. } = program;
+            with_typography(program, format!("cannot start {label} with `{}`: {error}", words[0]))
+        };
+        let scratch = TempDir::with_prefix("crun-").map_err(cannot)?;
         let mut command = Command::new(&program.words[0]);
         command
             .args(&program.words[1..])
             .current_dir(&program.folder)
             .env("CRUN_SCRATCH", scratch.path());
-        let (watchdog, (stdin, stdout, stderr)) =
-            Watchdog::start(command).map_err(|error| Fault::harness(cannot(error)))?;
+        let (watchdog, (stdin, stdout, stderr)) = Watchdog::start(command).map_err(cannot)?;
         let (send, receive) = mpsc::channel();
         let reader = thread::Builder::new().spawn(move || send.send(read_tail(stderr)));
         let stdout = BufReader::new(stdout);
@@ -65,23 +65,20 @@ impl Process {
             line: vec![],
             _scratch: scratch,
         };
-        reader.map(|_| process).map_err(|error| Fault::harness(cannot(error)))
+        reader.map(|_| process).map_err(cannot)
     }
 
     pub fn is_running(&self) -> bool {
         self.stdin.is_some()
     }
 
-    /// The reply's value, or the code of its rejection. After an error the program is gone.
-    pub fn request(
-        &mut self,
-        program: &Program,
-        op: &str,
-        args: &Value,
-    ) -> Result<Result<Value, String>> {
+    /// After an error the program is gone.
+    pub fn request(&mut self, program: &Program, op: &str, args: &Value) -> Result<Reply> {
         self.last_id += 1;
         self.watchdog.expect_reply_within(Some(program.patience));
-        let reply = self.exchange(op, args).and_then(|()| self.parse());
+        let reply = self
+            .exchange(op, args)
+            .and_then(|()| reply::parse(&self.line, self.last_id).map_err(Trouble::Flawed));
         self.watchdog.expect_reply_within(None);
         reply.map_err(|trouble| self.explain(program, op, trouble))
     }
@@ -99,24 +96,6 @@ impl Process {
             Ok(length) if length > REPLY_BYTES => Err(Trouble::Oversized),
             Ok(_) if self.line.ends_with(b"\n") => Ok(()),
             _ => Err(Trouble::Silence),
-        }
-    }
-
-    fn parse(&self) -> Result<Result<Value, String>, Trouble> {
-        let garbage = |why: &str| Trouble::Garbage(why.into());
-        let mut reply: Map<String, Value> =
-            serde_json::from_slice(&self.line).map_err(|error| garbage(&json_cause(&error)))?;
-        if reply.get("id") != Some(&self.last_id.into()) {
-            return Err(garbage("its `id` is not the request's"));
-        }
-        match (reply.remove("ok"), reply.remove("rejected")) {
-            (Some(value), None) if is_inexact(&value) => Err(Trouble::Inexact),
-            (Some(value), None) => Ok(Ok(value)),
-            (None, Some(Value::String(code))) if (1..=NAME_BYTES).contains(&code.len()) => {
-                Ok(Err(code))
-            }
-            (None, Some(_)) => Err(garbage("`rejected` must be a short string")),
-            _ => Err(garbage("it must have either `ok` or `rejected`")),
         }
     }
 
@@ -141,11 +120,11 @@ impl Process {
                 format!("answered `{op}` with more than the limit of {} MiB", REPLY_BYTES / MIB),
                 None,
             ),
-            (Trouble::Inexact, _) => (
+            (Trouble::Flawed(Flaw::Inexact), _) => (
                 format!("answered `{op}` with a number too large to read exactly"),
                 Some("send it as a string of digits"),
             ),
-            (Trouble::Garbage(why), _) => {
+            (Trouble::Flawed(Flaw::Garbage(why)), _) => {
                 quoted = true;
                 (format!("answered `{op}` with a line that is no reply: {why}"), Some(ONLY_REPLIES))
             }
@@ -190,8 +169,8 @@ impl Process {
 
     /// With the end of the stopped program's standard error, and the last line read if `quoted`.
     fn fault(&self, program: &Program, what: &str, help: Option<&str>, quoted: bool) -> Fault {
-        let mut fault = Fault::harness(format!("{} {what}", program.label));
-        fault.help = help.map(Into::into);
+        let mut fault = with_typography(program, format!("{} {what}", program.label));
+        fault.help = help.map(Into::into).or(fault.help.take());
         let line = String::from_utf8_lossy(&self.line);
         let quoted = line
             .lines()
@@ -217,13 +196,12 @@ impl Drop for Process {
     }
 }
 
-/// Past 64 bits, the JSON reader rounds an integer to a float.
-fn is_inexact(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(is_inexact),
-        Value::Object(fields) => fields.values().any(is_inexact),
-        _ => value.is_f64() && value.as_f64().is_some_and(|float| float.abs() >= i64::MAX as f64),
-    }
+/// A command that was pasted from a page may only look right.
+fn with_typography(program: &Program, message: String) -> Fault {
+    let mut fault = Fault::harness(message);
+    fault.help =
+        typography(&program.words.concat()).map(|advice| format!("in its command, {advice}"));
+    fault
 }
 
 fn read_tail(mut stderr: Pipe<ChildStderr>) -> Vec<u8> {

@@ -82,9 +82,9 @@ impl Watchdog {
 
 fn pipes(child: &mut Child, is_gone: &Arc<AtomicBool>) -> Option<Pipes> {
     Some((
-        Pipe { end: child.stdin.take()?, program_is_gone: is_gone.clone() },
-        Pipe { end: child.stdout.take()?, program_is_gone: is_gone.clone() },
-        Pipe { end: child.stderr.take()?, program_is_gone: is_gone.clone() },
+        Pipe::new(child.stdin.take()?, is_gone),
+        Pipe::new(child.stdout.take()?, is_gone),
+        Pipe::new(child.stderr.take()?, is_gone),
     ))
 }
 

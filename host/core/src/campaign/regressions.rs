@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::Counterexample;
 use crate::files::{self, Staged, unwritable};
 use crate::limits::FIXTURE_BYTES;
-use crate::{Fault, Place, Result};
+use crate::{Fault, Result};
 
 const FOLDER: &str = "regressions";
 const FORMAT_VERSION: u64 = 1;
@@ -75,25 +75,27 @@ impl Regressions {
             return Ok(Self::default());
         }
         let text = files::read_text(path, FIXTURE_BYTES)?;
-        let bad = |error| files::bad_json("bad regression file", path, &error);
+        let bad = |error| {
+            files::blame_typography(files::bad_json("bad regression file", path, &error), &text)
+        };
         let Versioned { crun_regressions: version } = serde_json::from_str(&text).map_err(bad)?;
         if version != FORMAT_VERSION {
             return Err(Fault::input(format!("the regression file has format version {version}"))
                 .help(format!("this crun reads version {FORMAT_VERSION}"))
-                .at(Place::new(path.display(), 0, 0)));
+                .in_file(path));
         }
         serde_json::from_str(&text).map_err(bad)
     }
 
     /// Reads the file again first, so that what another run has added is kept.
     pub fn save(path: &Path, campaign: &str, found: &Counterexample) -> Result<()> {
+        let mut file = Staged::take_turn(path)?;
         let mut all = Self { crun_regressions: FORMAT_VERSION, ..Self::load(path)? };
         let saved = all.campaigns.entry(campaign.to_owned()).or_default();
         if saved.contains(found) {
             return Ok(());
         }
         saved.push(found.clone());
-        let mut file = Staged::create(path)?;
         let written = serde_json::to_writer_pretty(&mut file, &all).map_err(Into::into);
         written.and_then(|()| writeln!(file)).map_err(|error| unwritable(path, &error))?;
         file.sync()?;

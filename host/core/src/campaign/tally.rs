@@ -76,15 +76,17 @@ impl Tally {
                     "the campaign's set-up declared different actions in different runs",
                 ));
             }
-            self.runs += other.runs;
-            self.steps += other.steps;
+            // The counts may come from a damaged file.
+            let add = |sum: &mut u64, more| *sum = sum.saturating_add(more);
+            add(&mut self.runs, other.runs);
+            add(&mut self.steps, other.steps);
             self.digest.0 =
                 [0, 1].map(|half| self.digest.0[half].wrapping_add(other.digest.0[half]));
             for (own, their) in self.actions.iter_mut().zip(&other.actions) {
-                own.accepted += their.accepted;
-                own.rejected += their.rejected;
-                own.discarded += their.discarded;
-                own.idle += their.idle;
+                add(&mut own.accepted, their.accepted);
+                add(&mut own.rejected, their.rejected);
+                add(&mut own.discarded, their.discarded);
+                add(&mut own.idle, their.idle);
             }
             other.duties.iter().for_each(|duty| self.note_duty(&duty.unmet, duty.met));
         }
@@ -103,7 +105,8 @@ impl Tally {
         let mut gaps: Vec<String> = self.actions.iter().filter_map(ActionCounts::gap).collect();
         gaps.extend(self.duties.iter().filter(|duty| !duty.met).map(|duty| duty.unmet.to_string()));
         gaps.extend((self.runs == 0).then(|| "no run finished".into()));
-        let discarded: u64 = self.actions.iter().map(|action| action.discarded).sum();
+        let discarded =
+            self.actions.iter().map(|action| action.discarded).fold(0, u64::saturating_add);
         gaps.extend(
             (gaps.is_empty() && discarded == self.steps).then(|| "every step was discarded".into()),
         );
@@ -127,7 +130,7 @@ impl ActionCounts {
         };
         Some(format!(
             "`{name}` {what} ({} accepted, {rejected} rejected, {discarded} discarded)",
-            accepted - idle
+            accepted.saturating_sub(*idle)
         ))
     }
 }

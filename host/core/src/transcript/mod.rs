@@ -1,5 +1,6 @@
-//! The deterministic record of a run, as JSON Lines. docs/transcripts.md specifies the format.
+//! The deterministic record of a run, as JSON Lines. docs/formats.md specifies the format.
 
+mod lines;
 mod reader;
 mod recorder;
 mod writer;
@@ -12,7 +13,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::shard::ShardLabel;
+use crate::shard::{Inputs, ShardLabel};
 
 pub const FORMAT_VERSION: u64 = 1;
 const DIGEST_TAG: &str = "crun/transcript/1";
@@ -40,4 +41,11 @@ struct Header {
     setup: Setup,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     shard: Option<ShardLabel>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Footer {
+    eof: bool,
+    #[serde(default, skip_serializing_if = "Inputs::is_empty")]
+    inputs: Inputs,
 }

@@ -3,6 +3,9 @@
 
 use std::cell::Cell;
 
+pub(super) const FAR_PAST_THE_LIMIT: &str =
+    "one operation went far past the script's limit of memory";
+
 #[derive(Clone, Copy)]
 pub(super) enum Cause {
     MemoryLimit,
@@ -31,7 +34,7 @@ pub(super) fn while_running<T>(file: &str, what: &str, run: impl FnOnce() -> T) 
 #[cold]
 pub(super) fn give_up(cause: Cause) -> ! {
     let (message, exit_code) = match cause {
-        Cause::MemoryLimit => ("one operation went far past the script's limit of memory", 2),
+        Cause::MemoryLimit => (FAR_PAST_THE_LIMIT, 2),
         Cause::OutOfMemory => ("the machine has no more memory", 3),
         #[cfg(unix)]
         Cause::StackOverflow => ("a value nests deeper than the limit of the stack", 2),

@@ -1,16 +1,18 @@
 //! Keeps a script away from the outside world, and within its limits.
 
+mod comments;
 mod last_resort;
 mod literals;
 mod memory;
 mod meter;
 mod threads;
 
+pub(crate) use comments::refuse_open_comment;
 pub(crate) use literals::Literals;
 pub use memory::MeteredAllocator;
 pub(crate) use meter::Meter;
 pub use threads::on_script_stack;
-pub(crate) use threads::{contain, spawn_on_script_stack};
+pub(crate) use threads::{affordable_threads, contain, spawn_on_script_stack};
 
 use std::any::TypeId;
 
@@ -18,6 +20,10 @@ use crun_core::Fault;
 use rhai::{Dynamic, Engine, ImmutableString};
 
 use crate::host::Host;
+
+pub(crate) fn unavailable(function: &str, why: &str) -> Fault {
+    Fault::input(format!("`{function}` is not available: {why}"))
+}
 
 pub(crate) fn install(engine: &mut Engine, host: &Host) {
     engine.disable_symbol("eval");
@@ -37,10 +43,10 @@ pub(crate) fn install(engine: &mut Engine, host: &Host) {
         ("get_fn_metadata_list", &[text, integer], no_listing),
     ];
     for (name, parameters, why) in withheld {
+        host.describe(|catalogue| _ = catalogue.withheld.insert(name, why));
         let host = host.clone();
         engine.register_raw_fn(name, parameters, move |context, _| {
-            let message = format!("`{}` is not available: {why}", context.fn_name());
-            host.guard::<()>(&context, Err(Fault::input(message)))
+            host.guard::<()>(&context, Err(unavailable(context.fn_name(), why)))
         });
     }
 

@@ -1,14 +1,15 @@
 //! Threads with room for deep scripts, on which a panic becomes a fault.
 
 use std::cell::{Cell, RefCell};
+use std::io;
 use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 use std::thread::{self, Scope, ScopedJoinHandle};
-use std::{io, sync::Once};
 
 use crun_core::limits::MIB;
 use crun_core::{Fault, Result};
 
-use super::last_resort::watch_stack;
+use super::last_resort::{FAR_PAST_THE_LIMIT, watch_stack};
 
 /// Reserved, not used: enough for the deepest calls and expressions that the limits allow.
 const STACK_BYTES: usize = 256 * MIB;
@@ -29,6 +30,25 @@ pub(crate) fn spawn_on_script_stack<'scope, T: Send + 'scope>(
     })
 }
 
+/// How many of `wanted` threads can host scripts. Under `ulimit -v` their stacks must leave most of
+/// the address space to the scripts' values.
+pub(crate) fn affordable_threads(wanted: usize) -> usize {
+    wanted.min(address_space() / 4 / STACK_BYTES).max(1)
+}
+
+#[cfg(unix)]
+fn address_space() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
+    // SAFETY: `limit` is valid, and outlives the call.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &raw mut limit) };
+    limit.rlim_cur.try_into().unwrap_or(usize::MAX)
+}
+
+#[cfg(not(unix))]
+fn address_space() -> usize {
+    usize::MAX
+}
+
 /// Runs `run` on a thread that can host scripts. No panic prints on such a thread.
 pub fn on_script_stack<T: Send>(run: impl FnOnce() -> T + Send) -> Result<T> {
     static SILENCED: Once = Once::new();
@@ -47,14 +67,23 @@ pub fn on_script_stack<T: Send>(run: impl FnOnce() -> T + Send) -> Result<T> {
     });
     thread::scope(|scope| {
         spawn_on_script_stack(scope, || contain(|| Ok(run())))
-            .map_err(|error| Fault::harness(format!("cannot start a thread: {error}")))?
+            .map_err(|error| {
+                Fault::harness(format!("cannot start a thread: {error}"))
+                    .help("crun needs 1 GiB of address space; see `ulimit -v` and `ulimit -u`")
+            })?
             .join()
             .unwrap_or_else(|_| Err(internal_error()))
     })
 }
 
 pub(crate) fn contain<T>(run: impl FnOnce() -> Result<T>) -> Result<T> {
-    panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|_| Err(internal_error()))
+    panic::catch_unwind(AssertUnwindSafe(run)).unwrap_or_else(|panic| {
+        // A size past all addresses panics before the allocator can refuse it.
+        Err(match panic.downcast_ref() {
+            Some(&"capacity overflow") => Fault::input(FAR_PAST_THE_LIMIT),
+            _ => internal_error(),
+        })
+    })
 }
 
 fn internal_error() -> Fault {

@@ -1,0 +1,289 @@
+//! Replaces a file in one step, so that neither a kill nor a full disk leaves half of it.
+//!
+//! The new bytes go to a draft beside the target, which its writer keeps locked. A draft's name
+//! follows from the target's, so the next writer finds one that a kill left, and clears it away.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{env, thread};
+
+use same_file::Handle;
+
+use super::{folder_of, identity, unwritable};
+use crate::hash::Hasher;
+use crate::{Fault, Result, interrupt};
+
+/// How many writers may have a draft of one target at once.
+const MOST_DRAFTS: usize = 4096;
+
+const LONGEST_WAIT: Duration = Duration::from_secs(60);
+const RETRY_AFTER: Duration = Duration::from_millis(5);
+
+/// A file that takes the place of its target only on [`Staged::commit`].
+pub struct Staged {
+    target: PathBuf,
+    draft: BufWriter<Draft>,
+    /// A device or a pipe, such as `/dev/stdout`, is written to and never replaced.
+    target_is_stream: bool,
+}
+
+impl Staged {
+    pub fn create(target: &Path) -> Result<Self> {
+        Self::with_draft(target, |beside| {
+            let mut claims = (0..MOST_DRAFTS).map(|number| Draft::claim(beside, number));
+            claims.find_map(Result::transpose).unwrap_or_else(|| Err(busy(beside)))
+        })
+    }
+
+    /// Refuses a target that is one of the run's `inputs`.
+    pub fn create_sparing(target: &Path, inputs: &[&Path]) -> Result<Self> {
+        if inputs.iter().any(|input| identity(input) == identity(target)) {
+            return Err(Fault::input("this output would replace an input").in_file(target));
+        }
+        Self::create(target)
+    }
+
+    /// Waits until no other run is replacing `target` in this way. What is read from the target
+    /// between this and the commit is therefore its latest content.
+    pub fn take_turn(target: &Path) -> Result<Self> {
+        // Without locks, a draft that a kill left would be waited for in vain.
+        if !cfg!(unix) {
+            return Self::create(target);
+        }
+        let started = Instant::now();
+        Self::with_draft(target, |beside| {
+            loop {
+                match Draft::claim(beside, 0)? {
+                    Some(draft) => return Ok(draft),
+                    None if started.elapsed() > LONGEST_WAIT || interrupt::is_requested() => {
+                        return Err(busy(beside));
+                    }
+                    None => thread::sleep(RETRY_AFTER),
+                }
+            }
+        })
+    }
+
+    fn with_draft(target: &Path, claim: impl FnOnce(&Path) -> io::Result<Draft>) -> Result<Self> {
+        outlive_file_size_limit();
+        let create = || {
+            let existing = fs::metadata(target).ok();
+            if existing.as_ref().is_some_and(fs::Metadata::is_dir) {
+                return Err(io::ErrorKind::IsADirectory.into());
+            }
+            let target_is_stream = existing.as_ref().is_some_and(|found| !found.is_file());
+            let mut target = target.to_owned();
+            let draft = if target_is_stream {
+                claim(&env::temp_dir().join("stream"))?
+            } else {
+                if target.is_symlink() && existing.is_some() {
+                    target = target.canonicalize()?;
+                }
+                fs::create_dir_all(folder_of(&target))?;
+                claim(&target)?
+            };
+            Ok(Self { target, draft: BufWriter::with_capacity(1 << 16, draft), target_is_stream })
+        };
+        create().map_err(|error| unwritable(target, &error))
+    }
+
+    pub fn target(&self) -> &Path {
+        &self.target
+    }
+
+    /// Where the bytes are until the commit.
+    pub fn path(&self) -> &Path {
+        &self.draft.get_ref().path
+    }
+
+    /// Makes sure that the disk took every byte, so that not even a power cut leaves half a file.
+    pub fn sync(&mut self) -> Result<()> {
+        self.flush()
+            .and_then(|()| self.draft.get_ref().file.as_file().sync_all())
+            .map_err(|error| unwritable(&self.target, &error))
+    }
+
+    pub fn commit(mut self) -> Result<()> {
+        self.replace_target().map_err(|error| unwritable(&self.target, &error))
+    }
+
+    fn replace_target(&mut self) -> io::Result<()> {
+        self.flush()?;
+        if !self.draft.get_ref().is_in_place() {
+            return Err(io::Error::other("another program removed its draft"));
+        }
+        if !self.target_is_stream {
+            return fs::rename(self.path(), &self.target);
+        }
+        let mut stream = File::options().append(true).open(&self.target)?;
+        io::copy(&mut File::open(self.path())?, &mut stream).map(drop)
+    }
+}
+
+impl Write for Staged {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.draft.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.draft.flush()
+    }
+}
+
+fn busy(beside: &Path) -> io::Error {
+    let draft = Draft::path(beside, 0);
+    let message = format!("another run is writing it; if none is, delete {}", draft.display());
+    io::Error::new(io::ErrorKind::ResourceBusy, message)
+}
+
+/// Dropping it removes the file, unless that has moved.
+struct Draft {
+    path: PathBuf,
+    file: Handle,
+}
+
+impl Draft {
+    /// Holds a digest, because the target's own name may be as long as a name can be.
+    fn path(beside: &Path, number: usize) -> PathBuf {
+        let name = beside.file_name().unwrap_or_default().as_encoded_bytes();
+        let digest = Hasher::new("crun/draft").raw(name).finish().to_string();
+        folder_of(beside).join(format!(".crun-{}-{number}", &digest[..12]))
+    }
+
+    /// `None` if another writer has the draft of this number.
+    fn claim(beside: &Path, number: usize) -> io::Result<Option<Self>> {
+        let path = Self::path(beside, number);
+        drop(Self::abandoned(&path));
+        let file = match File::create_new(&path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(None),
+            file => file?,
+        };
+        // Elsewhere a lock would keep readers out too. A file system with no locks still works.
+        if cfg!(unix) {
+            let _ = file.lock();
+        }
+        let draft = Self { path, file: Handle::from_file(file)? };
+        // Until the lock, it looked abandoned.
+        Ok(draft.is_in_place().then_some(draft))
+    }
+
+    /// The draft at `path`, if no writer holds it.
+    fn abandoned(path: &Path) -> Option<Self> {
+        let is_plain = cfg!(unix) && path.symlink_metadata().ok()?.is_file();
+        let file = is_plain.then(|| File::options().write(true).open(path))?.ok()?;
+        file.try_lock().ok()?;
+        Some(Self { path: path.to_owned(), file: Handle::from_file(file).ok()? })
+    }
+
+    fn is_in_place(&self) -> bool {
+        Handle::from_path(&self.path).is_ok_and(|found| found == self.file)
+    }
+}
+
+impl Write for Draft {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.as_file().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        if self.is_in_place() {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+}
+
+/// Under `ulimit -f`, has a write fail as on a full disk, where the default is to end the process.
+fn outlive_file_size_limit() {
+    #[cfg(unix)]
+    {
+        // Unlike an ignored signal, a handler is not passed on to the user's programs.
+        extern "C" fn carry_on(_: libc::c_int) {}
+        // SAFETY: the handler does nothing.
+        unsafe { libc::signal(libc::SIGXFSZ, carry_on as *const () as libc::sighandler_t) };
+    }
+}
+
+/// Each [`Staged`] holds a file open, and a shell may allow as few as 256 unless asked for more.
+#[cfg(unix)]
+pub fn allow_open_files(count: usize) {
+    const FOR_ALL_ELSE: libc::rlim_t = 256;
+    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
+    // SAFETY: `limit` is valid, and outlives both calls.
+    unsafe {
+        if libc::getrlimit(libc::RLIMIT_NOFILE, &raw mut limit) == 0 {
+            let wanted = (count as libc::rlim_t + FOR_ALL_ELSE).min(limit.rlim_max);
+            limit.rlim_cur = limit.rlim_cur.max(wanted);
+            libc::setrlimit(libc::RLIMIT_NOFILE, &raw const limit);
+        }
+    }
+}
+
+#[cfg(not(unix))]
+pub fn allow_open_files(_count: usize) {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn staged(target: &Path, text: &str) -> Staged {
+        let mut staged = Staged::create(target).unwrap();
+        staged.write_all(text.as_bytes()).unwrap();
+        staged.sync().unwrap();
+        staged
+    }
+
+    fn files_in(folder: &tempfile::TempDir) -> usize {
+        fs::read_dir(folder).unwrap().count()
+    }
+
+    #[test]
+    fn the_target_is_whole_until_the_commit_and_nothing_is_left_behind() {
+        let folder = tempfile::tempdir().unwrap();
+        let target = folder.path().join("golden");
+        fs::write(&target, "old").unwrap();
+        let (dropped, committed) = (staged(&target, "lost"), staged(&target, "new"));
+        assert_eq!(fs::read_to_string(&target).unwrap(), "old");
+        committed.commit().unwrap();
+        assert_eq!(fs::read_to_string(dropped.path()).unwrap(), "lost");
+        drop(dropped);
+        assert_eq!(fs::read_to_string(&target).unwrap(), "new");
+        assert_eq!(files_in(&folder), 1);
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn the_next_writer_clears_away_a_draft_that_nobody_holds() {
+        let folder = tempfile::tempdir().unwrap();
+        let target = folder.path().join("golden");
+        let draft = staged(&target, "").path().to_owned();
+        fs::write(draft, "half of a longer file").unwrap();
+        staged(&target, "new").commit().unwrap();
+        assert_eq!(fs::read_to_string(&target).unwrap(), "new");
+        assert_eq!(files_in(&folder), 1);
+    }
+
+    #[test]
+    #[cfg(unix)]
+    fn writers_that_take_turns_lose_no_change() {
+        let folder = tempfile::tempdir().unwrap();
+        let target = folder.path().join("count");
+        let add_one = || {
+            let mut staged = Staged::take_turn(&target).unwrap();
+            write!(staged, "{}x", fs::read_to_string(&target).unwrap_or_default()).unwrap();
+            staged.commit().unwrap();
+        };
+        thread::scope(|scope| {
+            (0..4).for_each(|_| drop(scope.spawn(|| (0..50).for_each(|_| add_one()))));
+        });
+        assert_eq!(fs::read(&target).unwrap().len(), 200);
+        assert_eq!(files_in(&folder), 1);
+    }
+}
