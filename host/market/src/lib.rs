@@ -4,6 +4,7 @@
 mod builtin;
 mod bundle;
 mod candles;
+pub mod figures;
 pub mod json;
 mod order;
 mod rules;

@@ -32,7 +32,7 @@ impl Tick {
         Self { ts, mid, bid: mid * (1.0 - half), ask: mid * (1.0 + half), last, volume }
     }
 
-    pub(crate) fn flaw(&self) -> Option<&'static str> {
+    fn flaw(&self) -> Option<&'static str> {
         let prices = [self.mid, self.bid, self.ask, self.last];
         if !prices.iter().all(|price| price.is_finite() && *price > 0.0) {
             Some("a price is not above zero")
@@ -48,7 +48,9 @@ impl Tick {
 pub struct News {
     pub ts: Time,
     pub headline: String,
+    #[serde(default)]
     pub body: String,
+    #[serde(default)]
     pub source: String,
 }
 
@@ -59,13 +61,13 @@ pub struct Holdings {
 }
 
 /// An order of `qty` units moves its price by `base_bps + impact_coeff * qty / 100` basis points.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Slippage {
     pub base_bps: f64,
     pub impact_coeff: f64,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Manifest {
     pub id: String,
     pub title: String,

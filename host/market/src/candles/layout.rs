@@ -7,6 +7,8 @@ use super::times;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 const MOST_TITLE_LINES: usize = 50;
+/// A longer line is no header, and splitting it would cost many times its size.
+const LINE_BYTES: usize = 64 * 1024;
 
 // Each list begins with the name that is preferred.
 const TIME: &[&str] = &[
@@ -64,7 +66,11 @@ pub fn reader(text: &str, delimiter: u8) -> Reader<&[u8]> {
 
 #[inline]
 pub fn cell(row: &StringRecord, column: usize) -> &str {
-    row.get(column).unwrap_or_default().trim_matches(|c: char| c == '"' || c.is_whitespace())
+    let cell = row.get(column).unwrap_or_default();
+    match cell.as_bytes() {
+        [b'0'..=b'9', .., b'0'..=b'9' | b'Z'] => cell,
+        _ => cell.trim_matches(|c: char| c == '"' || c.is_whitespace()),
+    }
 }
 
 /// `Close (USD)` and `<CLOSE>` are both `close`.
@@ -76,19 +82,21 @@ fn plain(name: &str) -> String {
 
 impl Layout {
     pub fn find(text: &str) -> Result<Self> {
-        let mut start = 0;
-        let lines = text.split_inclusive(['\r', '\n']).flat_map(|line| {
-            let at = start;
-            start += line.len();
-            let rows = DELIMITERS.map(|mark| (mark, reader(line, mark).records().next()));
-            rows.into_iter().filter_map(move |(mark, row)| Some((mark, at, row?.ok()?)))
-        });
-        let rows: Vec<_> = lines.take(MOST_TITLE_LINES * DELIMITERS.len()).collect();
-        let found = rows.iter().find_map(|(mark, at, row)| Self::headed(*mark, *at, row));
+        let rows = || {
+            let lines = text
+                .split_inclusive(['\r', '\n'])
+                .scan(0, |start, line| Some((std::mem::replace(start, *start + line.len()), line)));
+            let lines = lines.filter(|(_, line)| !line.trim().is_empty()).take(MOST_TITLE_LINES);
+            lines.take_while(|(_, line)| line.len() <= LINE_BYTES).flat_map(|(at, line)| {
+                let row = move |mark| Some((mark, at, reader(line, mark).records().next()?.ok()?));
+                DELIMITERS.into_iter().filter_map(row)
+            })
+        };
+        let found = rows().find_map(|(mark, at, row)| Self::headed(mark, at, &row));
         // Without a header nothing marks the first candle, so no line before it may be passed over.
-        let first = rows.iter().take(DELIMITERS.len());
+        let first = rows().take(DELIMITERS.len());
         let found =
-            found.or_else(|| first.rev().find_map(|(mark, at, row)| Self::bare(*mark, *at, row)));
+            found.or_else(|| first.filter_map(|(mark, at, row)| Self::bare(mark, at, &row)).last());
         found.ok_or_else(|| {
             Fault::input("found no header with a column for the time and one for the closing price")
                 .help("save the file as CSV, with a first line such as `time,open,high,low,close`")
@@ -128,7 +136,8 @@ impl Layout {
         Some(Self { delimiter, start, header: None, time: 0, clock, open, close, volume })
     }
 
-    /// Empty rows, comments, and the header, which comes again where files were joined.
+    /// Rows without a digit, such as one of units; comments; and the header, which comes again
+    /// where files were joined.
     #[inline]
     pub fn skips(&self, row: &StringRecord) -> bool {
         let time = cell(row, self.time);
@@ -138,10 +147,10 @@ impl Layout {
         let is_header = |header| {
             cell(header, self.time) == time && cell(header, self.close) == cell(row, self.close)
         };
-        row.iter().all(|cell| cell.trim().is_empty())
+        !row.as_slice().contains(|c: char| c.is_numeric())
             || cell(row, 0).starts_with('#')
             || self.header.as_ref().is_some_and(is_header)
-            || matches!(time, "Ticker" | "Date" | "Datetime")
+            || time == "Ticker"
     }
 
     /// Refuses a row whose cells may not be in the columns that they are taken from.

@@ -1,5 +1,6 @@
 //! Reads a user's candles from a CSV file, as exchanges and spreadsheets save one.
 
+mod column;
 mod layout;
 mod numbers;
 mod times;
@@ -8,82 +9,24 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use crun_core::files::unreadable;
+use crun_core::files::{decoded, unreadable};
 use crun_core::limits::MIB;
 use crun_core::{Fault, Place, Result};
-use encoding_rs_io::DecodeReaderBytes;
 
 use crate::scenario::{CASH, FILE_BYTES, ID_BYTES, MOST_TICKS, historical, middling};
 use crate::{Holdings, Manifest, Scenario, Slippage, Tick, Time};
+use column::{Column, Flaw};
 use layout::Layout;
 
 const SPREAD_BPS: f64 = 1.0;
 /// A file says nothing of depth, and a unit may be worth a cent or a fortune.
 const SLIPPAGE: Slippage = Slippage { base_bps: 1.0, impact_coeff: 0.0 };
 
-/// What is wrong, and on which row of the data.
-type Flaw = (usize, Fault);
-
-/// The cells of one column, which is read as a whole: one cell can tell how to read the others.
-struct Column {
-    text: String,
-    /// Where each cell starts in the text, and then where the last one ends.
-    bounds: Vec<u32>,
-}
-
-impl Column {
-    /// Growing by steps would cost a long file more than parsing it does.
-    fn with_room(cells: usize, bytes: usize) -> Self {
-        let mut bounds = Vec::with_capacity(cells + 1);
-        bounds.push(0);
-        Self { text: String::with_capacity(bytes), bounds }
-    }
-
-    fn push(&mut self, cell: &str, rest: Option<&str>) {
-        self.text.push_str(cell);
-        self.text.extend(rest.into_iter().flat_map(|rest| [" ", rest]));
-        self.bounds.push(self.text.len() as u32);
-    }
-
-    fn cell(&self, row: usize) -> &str {
-        &self.text[self.bounds[row] as usize..self.bounds[row + 1] as usize]
-    }
-
-    /// Every cell's value, or the first row that has none.
-    fn read<T>(&self, mut parse: impl FnMut(&str) -> Option<T>) -> Result<Vec<T>, usize> {
-        let rows = self.bounds.len() - 1;
-        let mut values = Vec::with_capacity(rows);
-        for row in 0..rows {
-            values.push(parse(self.cell(row)).ok_or(row)?);
-        }
-        Ok(values)
-    }
-
-    /// The one meaning that two ways to read the column leave.
-    fn settle<T: PartialEq>(
-        &self,
-        readings: [Result<Vec<T>, usize>; 2],
-        [wanted, ambiguity, fix]: [&str; 3],
-    ) -> Result<Vec<T>, Flaw> {
-        let flaw = |row, why: &str| {
-            let cell: String = self.cell(row).chars().take(40).collect();
-            let cell = if cell.is_empty() { "an empty cell".into() } else { format!("`{cell}`") };
-            (row, Fault::input(format!("{cell} {why}")).help(fix))
-        };
-        match readings {
-            [Ok(one), Ok(other)] => match one.iter().zip(&other).position(|(a, b)| a != b) {
-                Some(row) => Err(flaw(row, ambiguity)),
-                None => Ok(one),
-            },
-            [Ok(values), Err(_)] | [Err(_), Ok(values)] => Ok(values),
-            [Err(one), Err(other)] => Err(flaw(one.max(other), &format!("is not {wanted}"))),
-        }
-    }
-}
+const USUAL_CELL_BYTES: usize = 24;
 
 struct Table {
     /// Where each row starts in the text.
-    offsets: Vec<usize>,
+    offsets: Vec<u32>,
     times: Column,
     /// Each row's open, then its close.
     prices: Column,
@@ -91,17 +34,24 @@ struct Table {
 }
 
 pub fn read(path: &Path) -> Result<Scenario> {
-    let whole = |fault: Fault| fault.at(Place::new(path.display(), 0, 0));
-    let size = path.metadata().map_or(0, |file| file.len() as usize);
-    let mut bytes = Vec::with_capacity(size.min(FILE_BYTES) + 1);
+    let whole = |fault: Fault| fault.in_file(path);
+    let too_large = || {
+        whole(Fault::input(format!(
+            "the file is larger than the limit of {} MiB",
+            FILE_BYTES / MIB
+        )))
+    };
+    let size = path.metadata().map_or(0, |file| file.len());
+    if size > FILE_BYTES as u64 {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(size as usize + 1);
     File::open(path)
-        .and_then(|file| {
-            DecodeReaderBytes::new(file).take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes)
-        })
+        .and_then(|file| decoded(file).take(FILE_BYTES as u64 + 1).read_to_end(&mut bytes))
         .map_err(|error| unreadable(path, &error))?;
+    // A pipe has no size.
     if bytes.len() > FILE_BYTES {
-        let message = format!("the file is larger than the limit of {} MiB", FILE_BYTES / MIB);
-        return Err(whole(Fault::input(message)));
+        return Err(too_large());
     }
     // Only ASCII cells are read, so a title or a currency sign may be in any encoding.
     let text = String::from_utf8(bytes)
@@ -111,7 +61,7 @@ pub fn read(path: &Path) -> Result<Scenario> {
     let mut table = Table::with_room_for(&text);
     let ticks = table.fill(&text, &layout).and_then(|()| table.ticks(&layout));
     let ticks = ticks.map_err(|(row, fault)| {
-        let line = table.offsets.get(row).map_or(0, |offset| line_at(&text, *offset));
+        let line = table.offsets.get(row).map_or(0, |offset| line_at(&text, *offset as usize));
         fault.at(Place::new(path.display(), line, 0))
     })?;
     Scenario::new(manifest(path), Holdings { cash: CASH, position: 0.0 }, ticks, Vec::new())
@@ -127,7 +77,7 @@ fn line_at(text: &str, offset: usize) -> usize {
 impl Table {
     fn with_room_for(text: &str) -> Self {
         let rows = text.lines().take(MOST_TICKS).count();
-        let column = |cells| Column::with_room(cells, text.len() / 2);
+        let column = |cells| Column::with_room(cells, (cells * USUAL_CELL_BYTES).min(text.len()));
         let offsets = Vec::with_capacity(rows);
         Self { offsets, times: column(rows), prices: column(2 * rows), volumes: column(rows) }
     }
@@ -143,7 +93,7 @@ impl Table {
                 continue;
             }
             let offset = row.position().map_or(0, |position| position.byte() as usize);
-            self.offsets.push(layout.start + offset);
+            self.offsets.push((layout.start + offset) as u32);
             let flaw = |fault| (self.offsets.len() - 1, fault);
             if self.offsets.len() > MOST_TICKS {
                 return Err(flaw(Fault::input(format!("the limit is {MOST_TICKS} candles"))));

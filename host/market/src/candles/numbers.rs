@@ -16,7 +16,7 @@ pub fn prices(column: &Column, delimiter: u8) -> Result<(Vec<f64>, char), Flaw> 
     let words = [
         "a price above zero",
         "may have a decimal mark or a thousands separator",
-        "write each price as a plain number, such as 1234.50",
+        "write each price as a plain number with two decimals or four, such as 1234.50",
     ];
     Ok((column.settle(readings, words)?, mark))
 }

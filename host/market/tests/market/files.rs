@@ -43,6 +43,7 @@ fn candles_read_alike_however_they_are_saved() {
         "Date\tOpen\tClose\n12/03/2024 12:00 AM\t1000.5\t1200.25\n13/03/2024 00:00\t1200.25\t1100",
         "<DATE>\t<TIME>\t<OPEN>\t<CLOSE>\n2024.03.12\t00:00\t1000.5\t1200.25\n2024.03.13\t00:00\t1200.25\t1100",
         "Price,Close,Open\nTicker,A,A\nDate,,\n2024-03-11 19:00:00-05:00,1200.25,1000.5\n2024-03-13,1100,1200.25",
+        &format!("```csv\n{}```\n", CLEAN.replace("volume\n", "volume\nUTC,$,$,$,$,units\n")),
         "date,open,close\n45363,1000.5,1200.25\n20240313,1200.25,1100",
     ] {
         let read = candles(text).unwrap_or_else(|fault| panic!("{fault} in\n{text}"));
@@ -108,6 +109,9 @@ fn a_crucible_folder_loads_and_a_broken_one_names_its_flaw() {
         ("00:00:05.000Z", "00:00:01.000Z", "tick 5 is earlier"),
         ("00:00:05.000Z", "noon", "ticks.jsonl:6:"),
         ("slippage:", "slip:", "slippage"),
+        ("base_bps: 3", "base_bps: three", "manifest.yaml:14"),
+        ("10000,", "10000,,", "not a starting state in JSON"),
+        (r#""mid""#, "mid", "not a tick as one line of JSON"),
         ("10000,", "0,", "starting equity"),
         ("10000,", "1e300,", "within 1e18"),
         ("coeff: 6", "coeff: 1e300", "from 0 to 1e18"),

@@ -54,8 +54,10 @@ fn news_comes_once_and_the_last_tick_counts_itself() {
 fn a_scenario_survives_json_bit_for_bit_and_is_validated_on_the_way_back() {
     for id in crun_market::BUILT_IN {
         let text = json::to_string(&*scenario(id));
-        assert_eq!(json::from_str::<Scenario>(&text).unwrap(), *scenario(id));
-        assert!(json::from_str::<Scenario>(&text.replacen("\"last\":", "\"last\":-", 1)).is_err());
+        assert_eq!(serde_json::from_str::<Scenario>(&text).unwrap(), *scenario(id));
+        assert!(
+            serde_json::from_str::<Scenario>(&text.replacen("\"last\":", "\"last\":-", 1)).is_err()
+        );
     }
 }
 
