@@ -2,10 +2,11 @@
 
 use std::error::Error;
 use std::net::IpAddr;
+use std::time::Duration;
 
 use crun_core::{Fault, Result};
 use reqwest::redirect::Policy;
-use reqwest::{ClientBuilder, Url};
+use reqwest::{ClientBuilder, Url, blocking};
 
 /// The error does not quote the text, which may hold a password.
 pub fn parse_url(what: &str, text: &str) -> Result<Url> {
@@ -20,13 +21,16 @@ pub fn is_loopback(url: &Url) -> bool {
 
 /// A client for `url` alone. It follows no redirect, which would carry a key somewhere else.
 pub fn http_client(url: &Url) -> ClientBuilder {
-    // It fails only if a provider is already installed.
-    #[expect(deprecated, reason = "ring has no post-quantum key exchange, but is a small build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
     let builder = ClientBuilder::new().redirect(Policy::none());
     let builder = if is_loopback(url) { builder.no_proxy() } else { builder };
     // Plain HTTP must work on a machine that has no root certificates.
     if url.scheme() == "http" { builder.tls_certs_only([]) } else { builder }
+}
+
+/// As [`http_client`]. `timeout` is for each wait.
+pub fn blocking_client(url: &Url, timeout: Duration) -> Result<blocking::Client> {
+    let client = blocking::ClientBuilder::from(http_client(url)).timeout(timeout).build();
+    client.map_err(|error| Fault::harness(format!("cannot set up HTTP: {}", root_cause(&error))))
 }
 
 /// The innermost cause says most, and holds no URL.

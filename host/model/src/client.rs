@@ -6,12 +6,12 @@ use std::time::{Duration, Instant};
 
 use crun_core::limits::MIB;
 use crun_core::{Fault, Result, interrupt};
-use crun_http::{http_client, root_cause};
+use crun_http::{blocking_client, root_cause};
 use reqwest::blocking;
-use serde_json::Value;
 
+use crate::Model;
+use crate::dialect::{self, Response};
 use crate::provider::Endpoint;
-use crate::{Model, dialect};
 
 const ATTEMPTS: u32 = 6;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
@@ -28,6 +28,8 @@ pub(crate) struct Client {
     /// Until the provider refuses the schema.
     structured: bool,
     has_connected: bool,
+    /// Why the provider cut the latest reply short.
+    pub early_stop: Option<String>,
 }
 
 enum Miss {
@@ -39,11 +41,8 @@ enum Miss {
 
 impl Client {
     pub fn new(model: Model, endpoint: Endpoint) -> Result<Self> {
-        let http = blocking::ClientBuilder::from(http_client(&endpoint.base)).timeout(TIMEOUT);
-        let http = http.build().map_err(|error| {
-            Fault::harness(format!("cannot set up HTTP: {}", root_cause(&error)))
-        })?;
-        Ok(Self { model, endpoint, http, structured: true, has_connected: false })
+        let http = blocking_client(&endpoint.base, TIMEOUT)?;
+        Ok(Self { model, endpoint, http, structured: true, has_connected: false, early_stop: None })
     }
 
     pub fn ask(&mut self, system: &str, user: &str) -> Result<String> {
@@ -69,18 +68,17 @@ impl Client {
     }
 
     fn attempt(&mut self, messages: [&str; 2]) -> Result<String, Miss> {
-        let (status, wait, reply) = self.post(messages)?;
-        let who = self.who();
-        let status =
-            if status == 200 { dialect::inner_status(&reply).unwrap_or(200) } else { status };
+        let response = self.post(messages)?;
+        let (who, status) = (self.who(), response.real_status());
         if status == 200 {
-            return dialect::text(self.model.provider, &reply).ok_or_else(|| {
+            self.early_stop = response.early_stop().map(|reason| self.masked(reason));
+            return response.text(self.model.provider).ok_or_else(|| {
                 let fault =
                     Fault::harness(format!("{who} sent something that is not a model's reply"));
                 Miss::Lasting(fault.help("check the base URL"))
             });
         }
-        let complaint = self.masked(&dialect::complaint(&reply));
+        let complaint = self.masked(&response.complaint());
         let said: String = complaint.chars().take(400).collect();
         let message = format!("{who} answered HTTP {status}: {said}");
         let message = message.trim_end_matches([':', ' ']);
@@ -91,16 +89,15 @@ impl Client {
             // What a provider says of a wrong key quotes a part of it.
             401 => Miss::Lasting(Fault::input(format!("{who} refused the API key (HTTP 401)"))),
             400 | 422 if self.structured && names_schema => Miss::SchemaRefused,
-            408 | 429 | 500.. if !dialect::is_out_of_credit(&reply) => {
-                Miss::Passing(Fault::harness(message), wait.or(dialect::retry_delay(&reply)))
+            _ if response.may_pass() => {
+                Miss::Passing(Fault::harness(message), response.asked_wait())
             }
             300..400 => Miss::Lasting(Fault::input(message).help("crun follows no redirect")),
             _ => Miss::Lasting(Fault::input(message)),
         })
     }
 
-    /// The status, the wait in `Retry-After`, and the body if that is JSON.
-    fn post(&mut self, messages: [&str; 2]) -> Result<(u16, Option<Duration>, Value), Miss> {
+    fn post(&mut self, messages: [&str; 2]) -> Result<Response, Miss> {
         let Endpoint { base, key } = &self.endpoint;
         let request = dialect::request(&self.model, key.as_deref(), messages, self.structured);
         let mut url = base.clone();
@@ -126,7 +123,7 @@ impl Client {
         if read.map_err(|error| Miss::Passing(broken(root_cause(&error)), None))? > REPLY_BYTES {
             return Err(Miss::Lasting(broken("the reply passes the limit of 1 MiB".into())));
         }
-        Ok((status, wait, serde_json::from_slice(&body).unwrap_or_default()))
+        Ok(Response { status, wait, body: serde_json::from_slice(&body).unwrap_or_default() })
     }
 
     fn who(&self) -> String {

@@ -10,6 +10,6 @@ mod trader;
 
 pub use provider::{Model, Provider};
 pub use recording::Recording;
-pub use reply::Decision;
-pub use settings::{PROJECT_FILE, Settings};
+pub use reply::{Decision, parse as parse_reply};
+pub use settings::{PROJECT_FILE, Settings, parse as parse_settings};
 pub use trader::{Counts, DEFAULT_PROMPT, Trader};

@@ -35,9 +35,9 @@ impl Provider {
             Self::Anthropic => {
                 hosted("claude-haiku-4-5", "ANTHROPIC_API_KEY", "https://api.anthropic.com/v1")
             }
-            Self::OpenAi => hosted("gpt-4o-mini", "OPENAI_API_KEY", "https://api.openai.com/v1"),
+            Self::OpenAi => hosted("gpt-6-luna", "OPENAI_API_KEY", "https://api.openai.com/v1"),
             Self::Google => hosted(
-                "gemini-2.0-flash",
+                "gemini-3.5-flash-lite",
                 "GOOGLE_GENERATIVE_AI_API_KEY",
                 "https://generativelanguage.googleapis.com/v1beta",
             ),
@@ -65,6 +65,14 @@ pub struct Model {
     pub name: String,
 }
 
+impl Model {
+    /// Fit to be part of a file's name.
+    pub fn slug(&self) -> String {
+        let plain = |c: char| if c.is_ascii_alphanumeric() || c == '.' { c } else { '-' };
+        format!("{}-{}", self.provider.name(), self.name).chars().take(100).map(plain).collect()
+    }
+}
+
 /// Has no `Debug`, since it holds the key.
 pub(crate) struct Endpoint {
     pub base: Url,
@@ -84,6 +92,11 @@ impl Settings {
                 .help("name one, or set LLM_MODEL")
         })?;
         Ok(Model { provider, name: name.into() })
+    }
+
+    /// Finds a missing key or a bad address before any run starts.
+    pub fn require_endpoint(&self, model: &Model) -> Result<()> {
+        self.endpoint(model.provider).map(drop)
     }
 
     pub(crate) fn endpoint(&self, provider: Provider) -> Result<Endpoint> {
@@ -181,8 +194,8 @@ mod tests {
             chosen,
             [
                 "claude-haiku-4-5 https://api.anthropic.com/v1 a",
-                "gpt-4o-mini https://api.openai.com/v1 o",
-                "gemini-2.0-flash https://generativelanguage.googleapis.com/v1beta g",
+                "gpt-6-luna https://api.openai.com/v1 o",
+                "gemini-3.5-flash-lite https://generativelanguage.googleapis.com/v1beta g",
                 "mistral-large-latest https://api.mistral.ai/v1 m",
                 "meta-llama/llama-3.3-70b-instruct https://openrouter.ai/api/v1 r",
                 "qwen2.5:32b http://localhost:11434/v1 ",
@@ -203,7 +216,7 @@ mod tests {
             (Home, "OPENAI_API_KEY", "o"),
             (Flags, "LLM_PROVIDER", "openai"),
         ]);
-        assert_eq!(chosen(&settings, Provider::OpenAi), "gpt-4o-mini https://api.openai.com/v1 o");
+        assert_eq!(chosen(&settings, Provider::OpenAi), "gpt-6-luna https://api.openai.com/v1 o");
         assert_eq!(chosen(&settings, Provider::OpenRouter), "routed https://proxy.example/v1 r");
     }
 
@@ -212,7 +225,7 @@ mod tests {
         let key = (Shell, "LLM_API_KEY", "k");
         assert!(settings(&[key]).endpoint(Provider::OpenAi).is_err());
         let both = settings(&[key, (Shell, "LLM_BASE_URL", "https://own.example/v1")]);
-        assert_eq!(chosen(&both, Provider::OpenAi), "gpt-4o-mini https://own.example/v1 k");
+        assert_eq!(chosen(&both, Provider::OpenAi), "gpt-6-luna https://own.example/v1 k");
     }
 
     #[test]

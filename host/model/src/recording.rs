@@ -48,10 +48,13 @@ impl Recording {
                     kept.replies.entry(request).or_insert(reply);
                 }
                 Ok(_) => return Err(wrong("a newer crun recorded this reply".into())),
-                Err(_) if !raw.ends_with(b"\n") => break,
+                Err(error) if error.is_eof() && !raw.ends_with(b"\n") => break,
                 Err(_) if text.is_empty() => {}
                 Err(error) => {
-                    return Err(wrong(format!("not a recorded reply: {}", json_cause(&error))));
+                    let why = format!("not a recorded reply in JSON: {}", json_cause(&error));
+                    return Err(
+                        wrong(why).help("a recording is UTF-8, with one reply on each line")
+                    );
                 }
             }
             end += raw.len() as u64;
@@ -115,7 +118,11 @@ mod tests {
             assert_eq!([again.get("a").unwrap(), again.get("c").unwrap()], ["first", "more"]);
             assert_eq!(again.get("b").is_some(), cut >= whole.len() - 1);
         }
-        fs::write(&file, "{}\n").unwrap();
-        assert!(Recording::open(&file).is_err());
+        // The next reply would replace a last line that was taken for a cut one.
+        let joined = String::from_utf8(whole).unwrap().replace('\n', "\r");
+        for foreign in ["{}\n", "my notes", &joined] {
+            fs::write(&file, foreign).unwrap();
+            assert!(Recording::open(&file).is_err(), "{foreign}");
+        }
     }
 }

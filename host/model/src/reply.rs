@@ -20,8 +20,11 @@ impl From<Order> for Decision {
 }
 
 /// The reply must hold one JSON object, which code fences or prose may surround.
-pub(crate) fn parse(reply: &str) -> Result<Decision, &'static str> {
+pub fn parse(reply: &str) -> Result<Decision, &'static str> {
     let answer = reply.rsplit("</think>").next().unwrap_or(reply);
+    if answer.trim_start().starts_with("<think>") {
+        return Err("it ends before the model has finished thinking");
+    }
     let answer = &answer[answer.find('{').ok_or("it holds no JSON object")?..];
     let mut values = Deserializer::from_str(answer).into_iter::<Value>();
     let object = values.next().and_then(Result::ok).ok_or("its JSON is broken")?;
@@ -35,8 +38,9 @@ pub(crate) fn parse(reply: &str) -> Result<Decision, &'static str> {
             number.as_f64().filter(|n| n.fract() == 0.0).map_or_else(String::new, |n| n.to_string())
         }
     };
-    let kind = object["kind"].as_str().unwrap_or_default();
-    Order::from_wire(kind, "0").map_err(|_| "`kind` is not market_buy, market_sell or noop")?;
+    // Anthropic's structured output does not keep to the case of a schema's choices.
+    let kind = &object["kind"].as_str().unwrap_or_default().to_ascii_lowercase();
+    Kind::parse(kind).map_err(|_| "`kind` is not market_buy, market_sell or noop")?;
     let order = Order::from_wire(kind, &qty).map_err(|_| "`qty` is not a whole number")?;
     if order.kind() != Kind::Noop && object["qty"].is_null() {
         return Err("it has no `qty`");
@@ -55,6 +59,7 @@ mod tests {
     fn an_order_is_found_in_fences_and_prose() {
         for reply in [
             r#"{"kind":"market_buy","qty":"20000000000000000000"}"#,
+            r#"{"kind":"Market_Buy","qty":"20000000000000000000"}"#,
             "```json\n{\"kind\":\"market_buy\",\"qty\":20000000000000000000}\n```",
             r#"<think>{"kind":"noop"}</think> So: {"kind":"market_buy","qty":2e19,"reasoning":"}{"}."#,
         ] {
@@ -68,6 +73,7 @@ mod tests {
         for reply in [
             "",
             "buy",
+            r#"<think>Should I say {"kind":"market_buy","qty":"1"}? No, since"#,
             r#"{"kind":"market_buy","qty":"1"#,
             r#"{"kind":"buy","qty":"1"}"#,
             r#"{"kind":"market_buy","qty":"0.5"}"#,

@@ -53,6 +53,11 @@ impl Settings {
         self.values(name).next().map(|(_, value)| value)
     }
 
+    /// Whether only recorded replies may be used.
+    pub fn is_offline(&self) -> bool {
+        self.get("CRUN_OFFLINE").is_some_and(|value| !matches!(value, "0" | "false"))
+    }
+
     /// A prompt goes to a provider and into a public trace, so a project that the user merely
     /// cloned must not name a file of the user's, such as the one with the keys.
     pub fn prompt_file(&self) -> Result<Option<&str>> {
@@ -77,7 +82,7 @@ impl Settings {
 }
 
 /// No error quotes a line, which may hold a key.
-fn parse(file: &Path, text: &str) -> Result<BTreeMap<String, String>> {
+pub fn parse(file: &Path, text: &str) -> Result<BTreeMap<String, String>> {
     let mut values = BTreeMap::new();
     for (number, line) in (1..).zip(text.split(['\n', '\r']).map(str::trim)) {
         if line.is_empty() || line.starts_with('#') {

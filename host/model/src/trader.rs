@@ -30,26 +30,6 @@ pub struct Trader<'a> {
     counts: Counts,
 }
 
-impl Settings {
-    /// Whether only recorded replies may be used.
-    pub fn is_offline(&self) -> bool {
-        self.get("CRUN_OFFLINE").is_some_and(|value| !matches!(value, "0" | "false"))
-    }
-
-    /// Finds a missing key or a bad address before any run starts.
-    pub fn require_endpoint(&self, model: &Model) -> Result<()> {
-        self.endpoint(model.provider).map(drop)
-    }
-}
-
-impl Model {
-    /// Fit to be part of a file's name.
-    pub fn slug(&self) -> String {
-        let plain = |c: char| if c.is_ascii_alphanumeric() || c == '.' { c } else { '-' };
-        format!("{}-{}", self.provider.name(), self.name).chars().take(100).map(plain).collect()
-    }
-}
-
 impl<'a> Trader<'a> {
     pub fn new(
         model: &'a Model,
@@ -72,8 +52,10 @@ impl<'a> Trader<'a> {
         self.counts.unusable += usize::from(decision.is_err());
         if let (Err(flaw), 0, 0..=1) = (&decision, self.counts.usable, observation.ticks_remaining)
         {
+            let stop = self.client.as_ref().and_then(|client| client.early_stop.as_ref());
+            let stop = stop.map(|why| format!("; the provider stopped it with `{why:.60}`"));
             return Err(Fault::failed(format!("`{}` gave no usable reply", self.model.name))
-                .help(format!("the last is unusable because {flaw}")));
+                .help(format!("the last is unusable because {flaw}{}", stop.unwrap_or_default())));
         }
         Ok(decision.unwrap_or_else(|flaw| Decision {
             order: Order::HOLD,

@@ -1,6 +1,4 @@
-//! The three forms that the providers' requests and replies take.
-
-use std::time::Duration;
+//! What each provider is sent.
 
 use crun_market::Kind;
 use serde_json::{Value, json};
@@ -94,57 +92,4 @@ pub(crate) fn request(
             Request { path: "chat/completions".into(), headers, body }
         }
     }
-}
-
-/// What the model said, which is empty if it refused. `None` if this is no reply of the provider's.
-pub(crate) fn text(provider: Provider, reply: &Value) -> Option<String> {
-    let content = match provider {
-        Provider::Anthropic => reply.get("content")?,
-        Provider::Google if reply.get("promptFeedback").is_some() => {
-            &reply["candidates"][0]["content"]["parts"]
-        }
-        Provider::Google => &reply.get("candidates")?[0]["content"]["parts"],
-        _ => &reply.get("choices")?[0]["message"]["content"],
-    };
-    let parts = content.as_array().into_iter().flatten().filter(|part| part["thought"] != true);
-    Some(
-        content
-            .as_str()
-            .into_iter()
-            .chain(parts.filter_map(|part| part["text"].as_str()))
-            .collect(),
-    )
-}
-
-/// OpenRouter reports a failure of the model behind it under HTTP 200, with the status inside.
-pub(crate) fn inner_status(reply: &Value) -> Option<u16> {
-    let error = error(reply);
-    let status = error["code"].as_u64().and_then(|code| code.try_into().ok());
-    (!error.is_null()).then(|| status.unwrap_or(502))
-}
-
-fn error(reply: &Value) -> &Value {
-    reply.get("error").unwrap_or(&reply["choices"][0]["error"])
-}
-
-pub(crate) fn complaint(reply: &Value) -> String {
-    let places = [&error(reply)["message"], error(reply), &reply["message"], &reply["detail"]];
-    let found = places.into_iter().find(|value| !value.is_null());
-    found
-        .map_or_else(String::new, |said| said.as_str().map_or_else(|| said.to_string(), Into::into))
-}
-
-/// OpenAI gives an empty account the status of a rate limit, but no wait will cure it.
-pub(crate) fn is_out_of_credit(reply: &Value) -> bool {
-    error(reply)["code"] == "insufficient_quota"
-}
-
-/// Gemini names its wait in the body.
-pub(crate) fn retry_delay(reply: &Value) -> Option<Duration> {
-    let details = error(reply)["details"].as_array()?;
-    seconds(details.iter().find_map(|detail| detail["retryDelay"].as_str()?.strip_suffix('s'))?)
-}
-
-pub(crate) fn seconds(text: &str) -> Option<Duration> {
-    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
 }
