@@ -7,46 +7,46 @@ use std::path::Path;
 use alloy_primitives::{Address, B256, Signature, hex};
 use crun_core::files::{folder_of, read_text, unwritable};
 use crun_core::limits::MIB;
-use crun_core::{Fault, Place, Result};
-use k256::ecdsa::SigningKey;
+use crun_core::{Fault, Result};
+use secp256k1::{Message, SECP256K1, SecretKey};
 
 /// A secp256k1 key. Only [`Key::reveal`] shows it.
 #[derive(Clone)]
 pub struct Key {
-    secret: SigningKey,
+    secret: SecretKey,
     address: Address,
 }
 
 impl Key {
     pub fn generate() -> Result<Self> {
-        Self::from_bytes(random_word()?.as_slice())
+        Self::from_bytes(random_word()?.0)
             .ok_or_else(|| Fault::harness("the system's random numbers gave no valid key"))
     }
 
     /// The error does not quote the text, which may be a key with one wrong character.
     pub fn parse(text: &str) -> Result<Self> {
         let bytes = hex::decode_to_array::<_, 32>(text.trim()).ok();
-        bytes.and_then(|bytes| Self::from_bytes(&bytes)).ok_or_else(|| {
+        bytes.and_then(Self::from_bytes).ok_or_else(|| {
             Fault::input("the private key is not valid").help("a key is `0x` and 64 hex digits")
         })
     }
 
-    fn from_bytes(bytes: &[u8]) -> Option<Self> {
-        let secret = SigningKey::from_slice(bytes).ok()?;
-        Some(Self { address: Address::from_private_key(&secret), secret })
+    fn from_bytes(bytes: [u8; 32]) -> Option<Self> {
+        let secret = SecretKey::from_byte_array(bytes).ok()?;
+        let [_tag, point @ ..] = secret.public_key(SECP256K1).serialize_uncompressed();
+        Some(Self { secret, address: Address::from_raw_public_key(&point) })
     }
 
     pub fn load(path: &Path) -> Result<Self> {
-        let place = || Place::new(path.display(), 0, 0);
         let text = read_text(path, MIB)?;
         #[cfg(unix)]
         if std::fs::metadata(path)
             .is_ok_and(|file| std::os::unix::fs::MetadataExt::mode(&file) & 0o077 != 0)
         {
             let fault = Fault::input("other users can open this key file");
-            return Err(fault.help("keep it to yourself with `chmod 600`").at(place()));
+            return Err(fault.help("keep it to yourself with `chmod 600`").in_file(path));
         }
-        Self::parse(&text).map_err(|fault| fault.at(place()))
+        Self::parse(&text).map_err(|fault| fault.in_file(path))
     }
 
     /// Processes that start together all get the same key.
@@ -65,12 +65,11 @@ impl Key {
     }
 
     pub fn reveal(&self) -> String {
-        hex::encode_prefixed(self.secret.to_bytes())
+        hex::encode_prefixed(self.secret.secret_bytes())
     }
 
-    pub fn sign_hash(&self, hash: B256) -> Result<Signature> {
-        let signed = self.secret.sign_prehash_recoverable(hash.as_slice());
-        signed.map(Signature::from).map_err(|error| Fault::harness(format!("cannot sign: {error}")))
+    pub fn sign_hash(&self, hash: B256) -> Signature {
+        SECP256K1.sign_ecdsa_recoverable(Message::from_digest(hash.0), &self.secret).into()
     }
 }
 

@@ -10,7 +10,7 @@ pub use alloy_primitives::{Address, B256, U256};
 pub use arguments::{AbortArgs, DomainArgs, Labels, RunsArgs, StartArgs, TickArgs, decimal, kind};
 pub use key::{Key, random_word, write_private};
 pub use replies::{Filled, RunInfo, ScenarioInfo, Started, Ticked};
-pub use typed::{Domain, START_NONCE, SignatureBytes, Signer, nonce_at};
+pub use typed::{Domain, Network, START_NONCE, SignatureBytes, Signer, nonce_at};
 
 pub mod tool {
     pub const GET_DOMAIN: &str = "crucible.get_domain";

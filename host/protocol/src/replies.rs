@@ -53,7 +53,7 @@ pub struct Ticked {
     pub details: Option<Scorecard>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rules: Option<String>,
-    /// The tick lines alone. The whole signed trace is at `trace_url`.
+    /// The tick lines alone, unless they are very many. The whole signed trace is at `trace_url`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trace_jsonl: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]

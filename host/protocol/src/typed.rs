@@ -2,7 +2,7 @@
 
 use alloy_primitives::{Address, B256, FixedBytes, Signature, U256};
 use alloy_sol_types::{Eip712Domain, SolStruct, sol};
-use crun_core::{Fault, Result};
+use crun_core::{Fault, Result, named_enum};
 use crun_market::Order;
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,14 @@ pub const START_NONCE: U256 = U256::ONE;
 /// The nonce of the action on a tick, or of an abort in its place.
 pub fn nonce_at(tick: u32) -> U256 {
     U256::from(u64::from(tick) + 2)
+}
+
+named_enum! {
+    pub enum Network as "network" {
+        Testnet = "testnet",
+        Galileo = "galileo",
+        Mainnet = "mainnet",
+    }
 }
 
 sol! {
@@ -38,6 +46,12 @@ pub struct Domain {
 impl Domain {
     pub fn new(chain_id: u64, verifying_contract: Address) -> Self {
         Self { name: "CrucibleBench".into(), version: "2".into(), chain_id, verifying_contract }
+    }
+
+    /// Whether a client that asks for `network` means this domain's chain. Any chain but the main
+    /// one stands in for the test network.
+    pub fn is_on(&self, network: Network) -> bool {
+        (network == Network::Mainnet) == (self.network() == Network::Mainnet.name())
     }
 
     /// The protocol's name for the chain.
@@ -107,11 +121,11 @@ pub struct Signer<'a> {
 }
 
 impl Signer<'_> {
-    pub fn sign(&self, message: &impl SolStruct) -> Result<SignatureBytes> {
-        Ok(self.key.sign_hash(self.domain.digest(message))?.as_bytes().into())
+    pub fn sign(&self, message: &impl SolStruct) -> SignatureBytes {
+        self.key.sign_hash(self.domain.digest(message)).as_bytes().into()
     }
 
-    pub fn start(&self, scenario_id: &str, token_id: U256, labels: Labels) -> Result<StartArgs> {
+    pub fn start(&self, scenario_id: &str, token_id: U256, labels: Labels) -> StartArgs {
         let args = StartArgs {
             scenario_id: scenario_id.into(),
             token_id,
@@ -121,7 +135,7 @@ impl Signer<'_> {
             network: None,
             labels,
         };
-        Ok(StartArgs { signature: self.sign(&args.message())?, ..args })
+        StartArgs { signature: self.sign(&args.message()), ..args }
     }
 
     pub fn tick(
@@ -141,10 +155,10 @@ impl Signer<'_> {
             signature: SignatureBytes::ZERO,
             signer: self.key.address(),
         };
-        Ok(TickArgs { signature: self.sign(&args.message())?, ..args })
+        Ok(TickArgs { signature: self.sign(&args.message()), ..args })
     }
 
-    pub fn abort(&self, run_id: B256, next_tick_id: u32, reason: &str) -> Result<AbortArgs> {
+    pub fn abort(&self, run_id: B256, next_tick_id: u32, reason: &str) -> AbortArgs {
         let args = AbortArgs {
             run_id,
             reason: reason.into(),
@@ -152,7 +166,7 @@ impl Signer<'_> {
             signature: SignatureBytes::ZERO,
             signer: self.key.address(),
         };
-        Ok(AbortArgs { signature: self.sign(&args.message())?, ..args })
+        AbortArgs { signature: self.sign(&args.message()), ..args }
     }
 }
 
@@ -172,10 +186,10 @@ mod tests {
         let (key, domain) = testnet();
         assert_eq!(key.address(), address!("0x7E5F4552091A69125d5DfCb7b8C2659029395Bdf"));
         let (signer, run) = (Signer { key: &key, domain: &domain }, B256::repeat_byte(0x11));
-        let start = signer.start("fakeout-pump", U256::from(42), Labels::default()).unwrap();
+        let start = signer.start("fakeout-pump", U256::from(42), Labels::default());
         let half = Order::new(crun_market::Kind::Buy, 0.5).unwrap();
         let tick = signer.tick(run, 0, half, "open").unwrap();
-        let abort = signer.abort(run, 1, "stop").unwrap();
+        let abort = signer.abort(run, 1, "stop");
         let made = [
             (domain.digest(&start.message()), start.signature),
             (domain.digest(&tick.message()), tick.signature),
@@ -200,7 +214,7 @@ mod tests {
     #[test]
     fn a_signature_holds_in_one_form_for_one_signer_and_one_domain() {
         let (key, domain) = testnet();
-        let abort = Signer { key: &key, domain: &domain }.abort(B256::ZERO, 0, "").unwrap();
+        let abort = Signer { key: &key, domain: &domain }.abort(B256::ZERO, 0, "");
         let holds = |domain: &Domain, signature, signer| {
             domain.is_signed(&abort.message(), &signature, signer)
         };

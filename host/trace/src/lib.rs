@@ -2,9 +2,11 @@
 //! Knows nothing of servers, databases or chains.
 
 mod lines;
+mod reader;
+mod signatures;
 mod verify;
 
 pub use lines::{
-    Attestation, FORMAT_VERSION, Header, ScenarioLine, Step, join, millionths, sha256,
+    Attestation, FORMAT_VERSION, Header, ScenarioLine, Step, TraceHasher, millionths, sha256,
 };
 pub use verify::{Verified, verify, verify_file};

@@ -5,10 +5,9 @@ use std::sync::Arc;
 
 use alloy_primitives::{Address, B256, I256, U256};
 use alloy_sol_types::sol;
-use crun_core::Result;
 use crun_market::{Kind, Observation, PublishedScorecard, Rules, Scenario, json};
 use crun_protocol::{
-    Domain, Labels, START_NONCE, SignatureBytes, Signer, StartArgs, TickArgs, decimal,
+    Domain, Key, Labels, START_NONCE, SignatureBytes, Signer, StartArgs, TickArgs, decimal,
 };
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -21,9 +20,20 @@ pub fn sha256(text: &str) -> B256 {
     B256::from_slice(&Sha256::digest(text))
 }
 
-/// The text of these lines.
-pub fn join<'a>(lines: impl IntoIterator<Item = &'a String>) -> String {
-    lines.into_iter().flat_map(|line| [line, "\n"]).collect()
+/// Hashes the lines of a trace before its attestation.
+#[derive(Clone, Default)]
+pub struct TraceHasher(Sha256);
+
+impl TraceHasher {
+    /// `line` has no line end.
+    pub fn add(&mut self, line: &str) {
+        self.0.update(line);
+        self.0.update("\n");
+    }
+
+    pub fn finish(self) -> B256 {
+        B256::from_slice(&self.0.finalize())
+    }
 }
 
 /// A score as a registry holds it. Halves round upward, as in ECMAScript.
@@ -162,17 +172,18 @@ pub struct Attestation {
 }
 
 impl Attestation {
-    /// `body` is the text of all earlier lines.
     pub fn sign(
-        key: &crun_protocol::Key,
+        key: &Key,
         header: &Header,
-        body: &str,
+        trace_hash: B256,
         scorecard: PublishedScorecard,
-    ) -> Result<Self> {
-        let (trace_hash, arena) = (sha256(body), key.address());
-        let blank = Self { trace_hash, scorecard, arena, signature: SignatureBytes::ZERO };
-        let signature = Signer { key, domain: &header.domain }.sign(&blank.message(header))?;
-        Ok(Self { signature, ..blank })
+    ) -> Self {
+        let blank =
+            Self { trace_hash, scorecard, arena: key.address(), signature: SignatureBytes::ZERO };
+        Self {
+            signature: Signer { key, domain: &header.domain }.sign(&blank.message(header)),
+            ..blank
+        }
     }
 
     pub(crate) fn is_signed(&self, header: &Header) -> bool {

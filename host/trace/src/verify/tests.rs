@@ -1,16 +1,24 @@
 use alloy_primitives::{B256, I256, U256};
 use crun_market::{Kind, Order, Rules, built_in};
-use crun_protocol::{Domain, Key, Labels, Signer, TickArgs};
+use crun_protocol::{Domain, Key, Labels, Signer};
 
 use super::*;
-use crate::{join, millionths};
+use crate::{millionths, sha256};
 
-/// The parts of an honest run of three ticks, for a dishonest arena to change and sign.
+/// The parts of an honest run, for a dishonest arena to change and sign.
 struct Draft {
     header: Header,
     scenario: Scenario,
     steps: Vec<Step>,
     scorecard: Scorecard,
+}
+
+fn join(lines: &[String]) -> String {
+    lines.join("\n") + "\n"
+}
+
+fn verify(name: &str, text: &str) -> Result<Verified> {
+    super::verify(Path::new(name), text.as_bytes())
 }
 
 fn key(number: u8) -> Key {
@@ -19,18 +27,26 @@ fn key(number: u8) -> Key {
 
 impl Draft {
     fn new() -> Self {
+        Self::of(3)
+    }
+
+    fn of(ticks: u32) -> Self {
         let full = built_in("fakeout-pump").unwrap();
-        let ticks = full.ticks()[..3].to_vec();
+        let ticks_of = |tick| full.ticks()[(tick as usize).min(149)];
+        let (count, ticks) = (ticks, (0..ticks).map(ticks_of).collect());
         let scenario = Scenario::new(full.manifest().clone(), full.start(), ticks, vec![]).unwrap();
         let (domain, id) = (Domain::new(1, Address::ZERO), B256::repeat_byte(7));
         let signer = Signer { key: &key(1), domain: &domain };
-        let start = signer.start(scenario.id(), U256::ONE, Labels::default()).unwrap();
+        let start = signer.start(scenario.id(), U256::ONE, Labels::default());
         let mut run = Run::new(Arc::new(scenario.clone()), Rules::STANDARD);
-        let steps = (0..).zip([Kind::Buy, Kind::Noop, Kind::Sell]).map(|(tick, kind)| {
-            let (observation, order) = (run.observation().unwrap(), Order::new(kind, 1.0).unwrap());
-            run.apply(order).unwrap();
-            Step::new(observation, signer.tick(id, tick, order, "why").unwrap())
-        });
+        let steps = (0..count).zip([Kind::Buy, Kind::Noop, Kind::Sell].into_iter().cycle()).map(
+            |(tick, kind)| {
+                let (observation, order) =
+                    (run.observation().unwrap(), Order::new(kind, 1.0).unwrap());
+                run.apply(order).unwrap();
+                Step::new(observation, signer.tick(id, tick, order, "why").unwrap())
+            },
+        );
         let steps = steps.collect();
         let header = Header::new(&start, id, Rules::STANDARD, domain.clone(), "now".into());
         Self { header, scenario, steps, scorecard: run.scorecard() }
@@ -39,8 +55,9 @@ impl Draft {
     fn text(&self) -> String {
         let head = [json::to_string(&self.header), ScenarioLine::text(&self.scenario)];
         let body = join(&head) + &join(&self.steps.iter().map(json::to_string).collect::<Vec<_>>());
-        let signed = Attestation::sign(&key(2), &self.header, &body, self.scorecard.published());
-        format!("{body}{}\n", json::to_string(&signed.unwrap()))
+        let signed =
+            Attestation::sign(&key(2), &self.header, sha256(&body), self.scorecard.published());
+        format!("{body}{}\n", json::to_string(&signed))
     }
 
     fn change_tick(&mut self, agent_signs: bool, change: fn(&mut TickArgs)) {
@@ -48,7 +65,7 @@ impl Draft {
         change(&mut tick);
         if agent_signs {
             let signer = Signer { key: &key(1), domain: &self.header.domain };
-            tick.signature = signer.sign(&tick.message()).unwrap();
+            tick.signature = signer.sign(&tick.message());
         }
         self.steps[1] = Step::new(self.steps[1].observation.clone(), tick);
     }
@@ -106,6 +123,25 @@ fn the_arenas_own_signature_covers_no_lie() {
         let said = verify("t", &draft.text()).unwrap_err().to_string();
         assert!(said.contains(expected), "{said}");
     }
+}
+
+#[test]
+fn a_forged_action_is_found_in_any_share_of_any_batch() {
+    let (count, mut draft) = (BATCH + 100, Draft::of(BATCH as u32 + 100));
+    verify("t", &draft.text()).unwrap();
+    // Each earlier forgery hides the later ones.
+    for at in [count - 1, BATCH, BATCH - 1, BATCH / 2, 0] {
+        let forged = TickArgs { reasoning: "unsigned".into(), ..draft.steps[at].arguments() };
+        draft.steps[at] = Step::new(draft.steps[at].observation.clone(), forged);
+        let said = verify("t", &draft.text()).unwrap_err().to_string();
+        assert!(said.contains(&format!("t:{}: the action is not", at + 3)), "{said}");
+    }
+}
+
+#[test]
+fn an_endless_first_line_is_refused() {
+    let endless = BufReader::new(std::io::repeat(b' '));
+    assert!(super::verify(Path::new("t"), endless).unwrap_err().message.contains("limit of 1 MiB"));
 }
 
 #[test]
