@@ -6,12 +6,12 @@ use std::sync::{Arc, Mutex};
 
 use crun_core::files::unwritable;
 use crun_core::{Fault, Result};
-use crun_market::{Rules, Scenario};
+use crun_market::{Rules, Scenario, figures};
 use crun_protocol::{Address, B256, Domain, Key, U256};
 use crun_trace::{ScenarioLine, sha256};
 
 use crate::chain::Chain;
-use crate::registry::{Registry, Survives};
+use crate::registry::{Entry, Registry, Survives};
 use crate::replay::Replay;
 use crate::web::{Pages, Site};
 
@@ -20,10 +20,11 @@ const REGISTRY_FILE: &str = "registry.sqlite";
 /// The customary id of a development chain.
 const NO_CHAIN_ID: u64 = 31337;
 
-/// Where an arena keeps its key and its runs unless told otherwise.
-pub fn default_folder() -> Result<PathBuf> {
-    let named = std::env::var_os("CRUN_DATA").filter(|folder| !folder.is_empty());
-    (named.map(PathBuf::from))
+/// Where an arena keeps its key and its runs: the folder that the user named, or else the usual one.
+pub fn data_folder(named: Option<&Path>) -> Result<PathBuf> {
+    let set =
+        || std::env::var_os("CRUN_DATA").filter(|folder| !folder.is_empty()).map(PathBuf::from);
+    (named.map(PathBuf::from).or_else(set))
         .or_else(|| Some(std::env::home_dir()?.join(".crucible").join("arena")))
         .ok_or_else(|| Fault::input("there is no home folder").help("name a folder with `--data`"))
 }
@@ -48,7 +49,7 @@ pub(crate) struct Parts {
     pub registry: Registry,
     /// By id, each with its key in the registry.
     pub scenarios: BTreeMap<String, (B256, Arc<Scenario>)>,
-    /// Spares a replay on each tick. The registry alone says where a run stands.
+    /// Spares a replay on each tick. It may be behind: the registry takes a step only in its turn.
     pub recent: Mutex<HashMap<B256, Replay>>,
 }
 
@@ -88,7 +89,8 @@ impl Arena {
                 .insert(id.clone(), (hash, scenario))
                 .is_some_and(|(other, _)| other != hash)
             {
-                return Err(Fault::input(format!("two different scenarios have the id `{id}`")));
+                return Err(Fault::input(format!("two different scenarios have the id `{id}`"))
+                    .help("a file's id is its name, so rename one"));
             }
             registry.add_scenario(hash, &line)?;
         }
@@ -120,6 +122,28 @@ impl Arena {
     /// Serves the pages, and no tool, on a free loopback port.
     pub fn watch(&self) -> Result<Pages> {
         Pages::watch(self.clone())
+    }
+
+    /// A run keeps the scenario that it began with, whatever the arena offers now.
+    pub(crate) fn scenario_of(&self, run: &Entry) -> Result<Arc<Scenario>> {
+        match self.0.scenarios.get(&run.scenario_id) {
+            Some((hash, scenario)) if *hash == run.scenario => Ok(scenario.clone()),
+            _ => Ok(self.0.registry.scenario(run)?.into_scenario()),
+        }
+    }
+
+    /// The title and the origin of a run's scenario. They are kept, as a scenario may be very long.
+    pub(crate) fn caption(&self, run: &Entry) -> Result<(String, String)> {
+        let (title, fingerprint) = match self.0.registry.caption(run)? {
+            Some(kept) => kept,
+            None => {
+                let scenario = self.scenario_of(run)?;
+                let (title, fingerprint) = (&scenario.manifest().title, scenario.fingerprint());
+                self.0.registry.add_caption(run.scenario, title, fingerprint)?;
+                (title.clone(), fingerprint)
+            }
+        };
+        Ok((title, figures::origin(&run.scenario_id, fingerprint)))
     }
 
     pub(crate) fn chain(&self) -> Option<&Chain> {

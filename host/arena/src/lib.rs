@@ -12,7 +12,7 @@ mod replay;
 mod tools;
 mod web;
 
-pub use arena::{Arena, default_folder};
+pub use arena::{Arena, data_folder};
 pub use commands::Command;
 pub use refusal::Refusal;
 pub use web::Pages;

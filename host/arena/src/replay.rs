@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use crun_core::Result;
-use crun_market::{Execution, Run, Scenario};
+use crun_market::{Execution, Run};
 use crun_protocol::{Address, Filled, TickArgs};
 use crun_trace::{Header, Step};
 
@@ -22,7 +22,7 @@ impl Replay {
     /// The run before its first tick.
     pub fn begin(arena: &Arena, entry: &Entry) -> Result<Self> {
         let header = Arc::new(arena.0.registry.header(entry)?);
-        let run = Run::new(scenario_of(arena, entry)?, header.rules);
+        let run = Run::new(arena.scenario_of(entry)?, header.rules);
         Ok(Self { signer: header.signer, header, run })
     }
 
@@ -38,22 +38,32 @@ impl Replay {
         entry: &Entry,
         mut each: impl FnMut(Step, Execution, &Run),
     ) -> Result<()> {
-        let next = self.run.tick_id() as u32;
-        if next < entry.ticks {
-            for step in arena.0.registry.steps(entry, next)? {
-                let execution = self.apply(&step.arguments())?;
-                each(step, execution, &self.run);
-            }
+        while self.is_behind(entry) {
+            self.read_on(arena, entry, &mut each)?;
         }
         Ok(())
     }
-}
 
-/// A run keeps the scenario that it began with, whatever the arena offers now.
-pub fn scenario_of(arena: &Arena, entry: &Entry) -> Result<Arc<Scenario>> {
-    match arena.0.scenarios.get(&entry.scenario_id) {
-        Some((hash, scenario)) if *hash == entry.scenario => Ok(scenario.clone()),
-        _ => Ok(arena.0.registry.scenario(entry)?.into_scenario()),
+    /// Applies the next page of those steps.
+    pub fn read_on(
+        &mut self,
+        arena: &Arena,
+        entry: &Entry,
+        mut each: impl FnMut(Step, Execution, &Run),
+    ) -> Result<()> {
+        for step in arena.0.registry.steps(entry, self.next_tick())? {
+            let execution = self.apply(&step.arguments())?;
+            each(step, execution, &self.run);
+        }
+        Ok(())
+    }
+
+    pub fn next_tick(&self) -> u32 {
+        self.run.tick_id() as u32
+    }
+
+    pub fn is_behind(&self, entry: &Entry) -> bool {
+        self.next_tick() < entry.ticks
     }
 }
 

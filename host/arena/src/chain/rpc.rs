@@ -7,10 +7,10 @@ use alloy_primitives::{Address, B256, Bytes, Log, U64, U256, keccak256};
 use alloy_rlp::Encodable;
 use alloy_sol_types::SolCall;
 use crun_core::{Fault, Result, interrupt};
-use crun_http::{http_client, parse_url, root_cause};
+use crun_http::{blocking_client, parse_url, root_cause};
 use crun_protocol::Key;
 use reqwest::Url;
-use reqwest::blocking::{Client, ClientBuilder};
+use reqwest::blocking::Client;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -39,8 +39,7 @@ pub struct Rpc {
 impl Rpc {
     pub fn new(url: &str) -> Result<Self> {
         let url = parse_url("`--rpc-url`", url)?;
-        let client = ClientBuilder::from(http_client(&url)).timeout(REQUEST_TIMEOUT);
-        let client = client.build().map_err(unreachable)?;
+        let client = blocking_client(&url, REQUEST_TIMEOUT)?;
         Ok(Self { client, url, sending: Mutex::new(()) })
     }
 
@@ -101,7 +100,7 @@ impl Rpc {
                 alloy_rlp::encode_list::<_, dyn Encodable>(&fields, &mut bytes);
                 Bytes::from(bytes)
             };
-            let signed = key.sign_hash(keccak256(encode([chain_id, U256::ZERO, U256::ZERO])))?;
+            let signed = key.sign_hash(keccak256(encode([chain_id, U256::ZERO, U256::ZERO])));
             let v = chain_id * U256::from(2) + U256::from(35 + u8::from(signed.v()));
             self.request("eth_sendRawTransaction", json!([encode([v, signed.r(), signed.s()])]))?
         };

@@ -14,7 +14,7 @@ use reqwest::Url;
 use super::{ChainOptions, address, say};
 use crate::arena::Authority;
 use crate::web::{self, Site};
-use crate::{Arena, Pages, default_folder};
+use crate::{Arena, Pages, data_folder};
 
 #[derive(clap::Args)]
 pub struct Serve {
@@ -74,7 +74,7 @@ impl Serve {
                 Authority::Listed(self.allow.iter().map(|text| grant(text)).collect::<Result<_>>()?)
             }
         };
-        let folder = self.data.clone().map_or_else(default_folder, Ok)?;
+        let folder = data_folder(self.data.as_deref())?;
         let (listener, bound) = web::listen(SocketAddr::new(self.bind, self.port))?;
         let local = if self.bind.is_unspecified() { Ipv4Addr::LOCALHOST.into() } else { self.bind };
         let local = format!("http://{}", SocketAddr::new(local, bound.port()));

@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
-use crun_core::{Fault, Place, Result};
+use crun_core::{Fault, Result};
+use crun_market::figures::{origin, percent, signed_percent, sortino};
 use crun_protocol::{Address, Key};
 use crun_trace::{Verified, verify_file};
 
 use super::{ChainOptions, address, say};
 use crate::arena::KEY_FILE;
 use crate::chain::Chain;
-use crate::default_folder;
-use crate::pages::{origin, percent, signed_percent, sortino};
+use crate::data_folder;
 
 #[derive(clap::Args)]
 pub struct Verify {
@@ -38,7 +38,11 @@ impl Verify {
         let ticks = scenario.ticks().len();
         say([
             format!("run           {}", header.run_id),
-            format!("scenario      {} ({})", scenario.id(), origin(scenario)),
+            format!(
+                "scenario      {} ({})",
+                scenario.id(),
+                origin(scenario.id(), scenario.fingerprint())
+            ),
             format!("rules         {}", header.rules.name),
             format!("agent         token {}, signed by {}", header.token_id, signers.join(", ")),
             format!("arena         {} ({trust})", attestation.arena),
@@ -57,7 +61,7 @@ impl Verify {
     }
 
     fn fail(&self, message: String) -> Fault {
-        Fault::failed(message).at(Place::new(self.trace.display(), 0, 0))
+        Fault::failed(message).in_file(&self.trace)
     }
 
     /// Why the arena is trusted. Naming one source of trust shuts out the others.
@@ -80,7 +84,7 @@ impl Verify {
     fn own_arena(&self) -> Result<Option<Address>> {
         let file = match &self.data {
             Some(folder) => Some(folder.join(KEY_FILE)),
-            None => default_folder().ok().map(|home| home.join(KEY_FILE)).filter(|f| f.exists()),
+            None => data_folder(None).ok().map(|home| home.join(KEY_FILE)).filter(|f| f.exists()),
         };
         file.map(|file| Ok(Key::load(&file)?.address())).transpose()
     }

@@ -1,12 +1,15 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use crun_core::Result;
 use crun_market::{Kind, Order, Rules, built_in};
 use crun_protocol::{Key, Labels, Signer, tool};
 use serde_json::json;
 use tempfile::TempDir;
 
 use super::*;
+use crate::arena::Authority;
+use crate::web::Site;
 
 const SCENARIO: &str = "fakeout-pump";
 
@@ -22,6 +25,16 @@ fn open(folder: &Path, key: &Key) -> Result<Arena> {
 }
 
 impl Game {
+    fn served() -> Self {
+        let Self { folder, key, arena } = Self::new();
+        let scenarios = vec![arena.0.scenarios[SCENARIO].1.clone()];
+        let authority = Authority::Listed([(U256::ONE, key.address())].into());
+        let site = Site::served("http://localhost");
+        let arena =
+            Arena::open(folder.path(), Rules::STANDARD, scenarios, authority, site).unwrap();
+        Self { folder, arena, key }
+    }
+
     fn new() -> Self {
         let (folder, key) = (TempDir::new().unwrap(), Key::generate().unwrap());
         Self { arena: open(folder.path(), &key).unwrap(), folder, key }
@@ -32,7 +45,7 @@ impl Game {
     }
 
     fn start_args(&self) -> StartArgs {
-        self.signer().start(SCENARIO, U256::ONE, Labels::default()).unwrap()
+        self.signer().start(SCENARIO, U256::ONE, Labels::default())
     }
 
     fn start(&self) -> B256 {
@@ -113,24 +126,64 @@ fn a_watched_arena_serves_the_live_page_and_no_tool() {
     let (run, pages) = (game.start(), game.arena.watch().unwrap());
     game.arena.next_tick(&game.buy(run, 0)).unwrap();
     let live = reqwest::Url::parse(&pages.live_url(run)).unwrap();
-    let client =
-        reqwest::blocking::ClientBuilder::from(crun_http::http_client(&live)).build().unwrap();
+    let client = crun_http::blocking_client(&live, std::time::Duration::from_secs(30)).unwrap();
     assert!(client.get(live.clone()).send().unwrap().text().unwrap().contains("1 of 150 ticks"));
     assert_eq!(client.post(live.join("/v1").unwrap()).send().unwrap().status(), 404);
 }
 
 #[test]
 fn of_calls_that_race_for_a_tick_one_wins() {
-    let game = Game::new();
-    let run = game.start();
-    for tick in 0..20 {
-        let action = game.buy(run, tick);
-        let wins = std::thread::scope(|scope| {
-            let calls = [(); 4].map(|()| scope.spawn(|| game.arena.next_tick(&action).is_ok()));
-            calls.map(|call| u32::from(call.join().unwrap()))
-        });
-        assert_eq!(wins.iter().sum::<u32>(), 1);
+    for game in [Game::new(), Game::served()] {
+        let runs = [game.start(), game.start()];
+        for tick in 0..20 {
+            let (game, actions) = (&game, runs.map(|run| game.buy(run, tick)));
+            let wins = std::thread::scope(|scope| {
+                let call = |action| scope.spawn(move || game.arena.next_tick(action).is_ok());
+                let calls = actions.each_ref().map(|action| [action; 3].map(call));
+                calls.map(|calls| calls.map(|call| u32::from(call.join().unwrap())))
+            });
+            assert_eq!(wins.map(|wins| wins.iter().sum::<u32>()), [1, 1]);
+        }
     }
+}
+
+#[test]
+fn an_arena_learns_that_another_moved_its_run_on_or_closed_it() {
+    let game = Game::new();
+    let (run, other) = (game.start(), open(game.folder.path(), &game.key).unwrap());
+    game.arena.next_tick(&game.buy(run, 0)).unwrap();
+    other.next_tick(&game.buy(run, 1)).unwrap();
+    let late = game.arena.next_tick(&game.buy(run, 1)).unwrap_err();
+    assert_eq!((late.name, late.observation.unwrap().tick_id), (Some("BAD_NONCE"), 2));
+
+    game.arena.next_tick(&game.buy(run, 2)).unwrap();
+    other.abort_run(&game.signer().abort(run, 3, "")).unwrap();
+    refused(game.arena.next_tick(&game.buy(run, 3)), "RUN_CLOSED: the run is aborted");
+}
+
+#[test]
+fn tick_lines_too_long_for_a_client_are_left_out_of_the_last_reply() {
+    let game = Game::served();
+    for lines in [Some(150), None] {
+        let run = game.start();
+        let play = |tick| game.arena.next_tick(&game.buy(run, tick)).unwrap();
+        (0..149).for_each(|tick| drop(play(tick)));
+        if lines.is_none() {
+            game.sql("UPDATE steps SET line = line || hex(zeroblob(15000))");
+        }
+        assert_eq!(play(149).trace_jsonl.map(|text| text.lines().count()), lines);
+    }
+}
+
+#[test]
+fn the_leaderboard_reads_no_scenario_twice() {
+    let game = Game::new();
+    game.finish(game.start());
+    game.sql("UPDATE scenarios SET line = 'unread'");
+    let other =
+        Arena::embedded(game.folder.path(), Rules::STANDARD, vec![], U256::ONE, Address::ZERO);
+    let page = crate::pages::leaderboard(&other.unwrap(), &Site::served("")).unwrap();
+    assert!(page.contains("Fakeout pump") && page.contains("built in, synthetic"));
 }
 
 #[test]

@@ -1,9 +1,11 @@
 //! The registry's queries.
 
+use crun_core::hash::Digest;
+use crun_core::limits::MIB;
 use crun_core::{Fault, Result, named_enum};
 use crun_protocol::{B256, U256};
-use crun_trace::{Header, ScenarioLine, Step, join};
-use rusqlite::{Params, Row, params};
+use crun_trace::{Header, ScenarioLine, Step};
+use rusqlite::{OptionalExtension, Params, Row, params};
 use serde::de::DeserializeOwned;
 
 use super::Registry;
@@ -40,6 +42,11 @@ pub struct Entry {
     pub publish_error: Option<String>,
 }
 
+/// How many steps are read at once, so that a long run holds up no other.
+const PAGE: u32 = 1024;
+/// Quoted twice for the wire, this stays under the 16 MiB at which MCP clients give up.
+const STEP_TEXT_BYTES: usize = 4 * MIB;
+
 const COLUMNS: &str = "number, id, token, status, ticks, touched, scenario, scenario_id, rules,
     model, framework, sortino, total_return, max_drawdown, trades, abort_reason, chain_run,
     chain_transaction, publish_error";
@@ -71,8 +78,11 @@ fn entry(row: &Row) -> rusqlite::Result<Entry> {
 }
 
 fn parse<T: DeserializeOwned>(line: &str) -> Result<T> {
-    serde_json::from_str(line)
-        .map_err(|error| Fault::harness(format!("the arena's registry is damaged: {error}")))
+    serde_json::from_str(line).map_err(damaged)
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Fault {
+    Fault::harness(format!("the arena's registry is damaged: {cause}"))
 }
 
 impl Registry {
@@ -106,13 +116,19 @@ impl Registry {
 
     /// The best runs for each scenario and rule set, together and in order of rank.
     pub fn leaders(&self, most: u32) -> Result<Vec<Entry>> {
-        let source = format!(
-            "(SELECT {COLUMNS}, row_number() OVER (PARTITION BY scenario, rules
+        let source = "(SELECT number, row_number() OVER (PARTITION BY scenario, rules
                 ORDER BY coalesce(sortino, 0) DESC, total_return DESC, number) AS place
-              FROM runs WHERE status = 'completed')
-             WHERE place <= ? ORDER BY scenario_id, scenario, rules DESC, place"
-        );
-        self.entries(&source, [most])
+              FROM runs INDEXED BY runs_by_rank WHERE status = 'completed')
+            CROSS JOIN runs USING (number)
+            WHERE place <= ? ORDER BY scenario_id, scenario, rules DESC, place";
+        self.entries(source, [most])
+    }
+
+    /// The title and the fingerprint of a run's scenario, if they were kept.
+    pub fn caption(&self, run: &Entry) -> Result<Option<(String, Digest)>> {
+        let sql = "SELECT title, fingerprint FROM captions WHERE scenario = ?";
+        let read = |row: &Row| Ok((row.get(0)?, Digest(row.get(1)?)));
+        self.with(|connection| connection.query_row(sql, [run.scenario.0], read).optional())
     }
 
     fn header_line(&self, run: &Entry) -> Result<String> {
@@ -127,13 +143,19 @@ impl Registry {
         self.text("SELECT attestation FROM runs WHERE id = ?", run.id)
     }
 
-    /// From tick `first` to the last that `run` knows of.
-    pub fn step_lines(&self, run: &Entry, first: u32) -> Result<Vec<String>> {
+    /// One page, from tick `first` on. It ends at the last tick that `run` knows of.
+    fn step_lines(&self, run: &Entry, first: u32) -> Result<Vec<String>> {
         let sql = "SELECT line FROM steps WHERE run = ? AND tick >= ? AND tick < ? ORDER BY tick";
-        self.with(|connection| {
+        let end = run.ticks.min(first + PAGE);
+        let lines: Vec<String> = self.with(|connection| {
             let mut query = connection.prepare_cached(sql)?;
-            query.query_map(params![run.number, first, run.ticks], |row| row.get(0))?.collect()
-        })
+            query.query_map(params![run.number, first, end], |row| row.get(0))?.collect()
+        })?;
+        if lines.len() == (first..end).len() {
+            Ok(lines)
+        } else {
+            Err(damaged("a step is missing"))
+        }
     }
 
     pub fn header(&self, run: &Entry) -> Result<Header> {
@@ -144,6 +166,7 @@ impl Registry {
         parse(&self.scenario_line(run)?)
     }
 
+    /// One page, from tick `first` on.
     pub fn steps(&self, run: &Entry, first: u32) -> Result<Vec<Step>> {
         self.step_lines(run, first)?.iter().map(|line| parse(line)).collect()
     }
@@ -152,15 +175,25 @@ impl Registry {
         parse(&self.attestation_line(run)?)
     }
 
-    /// The text of a trace before its first step.
-    pub fn opening(&self, run: &Entry) -> Result<String> {
-        Ok(join(&[self.header_line(run)?, self.scenario_line(run)?]))
+    /// Gives `each` the lines of the trace so far, without their ends.
+    pub fn trace(&self, run: &Entry, mut each: impl FnMut(&str) -> Result<()>) -> Result<()> {
+        each(&self.header_line(run)?)?;
+        each(&self.scenario_line(run)?)?;
+        for first in (0..run.ticks).step_by(PAGE as usize) {
+            self.step_lines(run, first)?.iter().try_for_each(|line| each(line))?;
+        }
+        if run.status == Status::Completed { each(&self.attestation_line(run)?) } else { Ok(()) }
     }
 
-    /// Of a completed run.
-    pub fn trace(&self, run: &Entry) -> Result<String> {
-        let mut lines = self.step_lines(run, 0)?;
-        lines.push(self.attestation_line(run)?);
-        Ok(self.opening(run)? + &join(&lines))
+    /// The protocol's `traceJsonl`. `None` if it would be too long for a client to take.
+    pub fn step_text(&self, run: &Entry) -> Result<Option<String>> {
+        let mut text = String::new();
+        for first in (0..run.ticks).step_by(PAGE as usize) {
+            text.extend(self.step_lines(run, first)?.iter().flat_map(|line| [line, "\n"]));
+            if text.len() > STEP_TEXT_BYTES {
+                return Ok(None);
+            }
+        }
+        Ok(Some(text))
     }
 }

@@ -1,6 +1,7 @@
 //! The tools as an MCP server.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::Router;
 use axum::extract::{Request, State};
@@ -28,6 +29,8 @@ pub fn routes(arena: Arena) -> Router {
     let mut sessions = LocalSessionManager::default();
     // Clients of the protocol expect one event in a reply.
     sessions.session_config.sse_retry = None;
+    // Each call would scan the replies of the last minute. A client that lost one calls again.
+    sessions.session_config.completed_cache_ttl = Duration::ZERO;
     let sessions = Arc::new(sessions);
     // The guard checks hosts and origins for every route.
     let config = StreamableHttpServerConfig::default()

@@ -159,8 +159,15 @@ async fn run(State(Shared { arena, .. }): State<Shared>, Path(id): Path<String>)
 async fn trace(State(Shared { arena, .. }): State<Shared>, Path(file): Path<String>) -> Response {
     respond(move |_| {
         let entry = find(&arena, file.trim_end_matches(".jsonl"))?;
-        let completed = entry.filter(|entry| entry.status == Status::Completed);
-        completed.map(|entry| arena.0.registry.trace(&entry)).transpose()
+        let Some(entry) = entry.filter(|entry| entry.status == Status::Completed) else {
+            return Ok(None);
+        };
+        let mut text = String::new();
+        arena.0.registry.trace(&entry, |line| {
+            text.extend([line, "\n"]);
+            Ok(())
+        })?;
+        Ok(Some(text))
     })
     .await
 }

@@ -8,7 +8,6 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use crun_core::{Fault, Result};
 use crun_market::json;
-use crun_trace::join;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
@@ -32,7 +31,7 @@ pub async fn upgrade(
         let why = format!("the arena has reached its limit of {SPECTATORS} spectators");
         return (StatusCode::SERVICE_UNAVAILABLE, why).into_response();
     };
-    let feed = Feed { arena, id, replay: None, scored: false, ended: false };
+    let feed = Feed { arena, id, replay: None, is_behind: false, scored: false, ended: false };
     let request = request.max_message_size(INCOMING_BYTES).max_frame_size(INCOMING_BYTES);
     request.on_upgrade(async move |mut socket| {
         relay(&mut socket, feed).await;
@@ -50,6 +49,9 @@ async fn relay(socket: &mut WebSocket, mut feed: Feed) -> Option<()> {
             timeout(PATIENCE, socket.send(text)).await.ok()?.ok()?;
         }
         feed.replay.as_ref()?;
+        if feed.is_behind {
+            continue;
+        }
         let left = async { while let Some(Ok(_)) = socket.recv().await {} };
         timeout(if feed.ended { PATIENCE } else { POLL }, left).await.err()?;
     }
@@ -61,6 +63,7 @@ struct Feed {
     id: String,
     /// As far as the spectator has been told.
     replay: Option<Replay>,
+    is_behind: bool,
     scored: bool,
     ended: bool,
 }
@@ -83,16 +86,20 @@ impl Feed {
             frames.push(frame("hello", hello));
         }
         let replay = self.replay.insert(known.map_or_else(|| Replay::begin(arena, &entry), Ok)?);
-        replay.catch_up(arena, &entry, |step, execution, run| {
+        replay.read_on(arena, &entry, |step, execution, run| {
             let (action, fill, next) = (step.arguments(), outcome(execution).0, run.observation());
             let tick = json!({
                 "tickId": step.tick_id, "action": action, "fill": fill, "observation": next,
             });
             frames.push(frame("tick", tick));
         })?;
+        self.is_behind = replay.is_behind(&entry);
+        if self.is_behind {
+            return Ok(frames);
+        }
         let completed = entry.status == Status::Completed;
         if completed && !std::mem::replace(&mut self.scored, true) {
-            let steps = join(&arena.0.registry.step_lines(&entry, 0)?);
+            let steps = arena.0.registry.step_text(&entry)?;
             let scorecard = replay.run.scorecard().published();
             frames.push(frame("done", json!({ "scorecard": scorecard, "traceJsonl": steps })));
         }

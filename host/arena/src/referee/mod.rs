@@ -1,37 +1,38 @@
 //! Starts, advances and ends runs. A refused call changes nothing, and an answered one is stored.
 
+mod ending;
+
 use std::collections::HashMap;
 use std::sync::{MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use alloy_primitives::uint;
-use crun_core::{Result, vocabulary};
+use crun_core::vocabulary;
 use crun_market::{Observation, json};
 use crun_protocol::limits::{LABEL_BYTES, PROMPT_BYTES, REASONING_BYTES};
 use crun_protocol::{
-    AbortArgs, Address, B256, START_NONCE, StartArgs, Started, TickArgs, Ticked, U256, nonce_at,
-    random_word,
+    AbortArgs, Address, B256, Network, START_NONCE, StartArgs, Started, TickArgs, Ticked, U256,
+    nonce_at, random_word,
 };
-use crun_trace::{Attestation, Header, Step, join};
+use crun_trace::{Header, Step};
 
 use crate::refusal::Answer;
-use crate::registry::{Ending, Entry, OPEN_RUNS, OPEN_RUNS_PER_TOKEN, Status};
+use crate::registry::{Entry, NewStep, OPEN_RUNS, OPEN_RUNS_PER_TOKEN, Status};
 use crate::replay::{Replay, outcome};
-use crate::{Arena, Refusal, pages};
+use crate::{Arena, Refusal};
 
 /// 10^18 units. Far larger orders would overflow a score.
 const MOST_QTY: U256 = uint!(1_000_000_000_000_000_000_000_000_000_000_000_000_U256);
 
 /// A run that awaits an action.
 struct Turn {
-    entry: Entry,
     replay: Replay,
     observation: Observation,
 }
 
 impl Turn {
     fn check_nonce(&self, nonce: U256) -> Answer<()> {
-        let expected = nonce_at(self.entry.ticks);
+        let expected = nonce_at(self.replay.next_tick());
         if nonce == expected {
             return Ok(());
         }
@@ -75,14 +76,14 @@ impl Arena {
     }
 
     /// Where an open run stands, whichever process began it.
-    pub fn resume(&self, run_id: B256) -> Answer<Started> {
-        let Turn { entry, observation, .. } = self.turn(run_id)?;
+    fn resume(&self, run_id: B256) -> Answer<Started> {
+        let Turn { replay, observation } = self.turn(run_id)?;
         Ok(Started {
             run_id,
             ticks_remaining: observation.ticks_remaining,
             observation,
             spectator_url: self.0.site.live_url(run_id).unwrap_or_default(),
-            rules: Some(entry.rules),
+            rules: Some(replay.header.rules.name.into()),
         })
     }
 
@@ -91,7 +92,7 @@ impl Arena {
         if tick.qty > MOST_QTY {
             return Err(Refusal::new("`qty` is above the limit of 10^36, which is 10^18 units"));
         }
-        let turn = self.turn(tick.run_id)?;
+        let turn = self.expected_turn(tick).map_or_else(|| self.turn(tick.run_id), Ok)?;
         let header = turn.replay.header.clone();
         if !header.domain.is_signed(&tick.message(), &tick.signature, tick.signer) {
             return Err(bad_signature(tick.signer));
@@ -99,14 +100,16 @@ impl Arena {
         // Asked on every tick, so that a revocation stops a run at once.
         self.check_authority("UNAUTHORIZED_SIGNER", header.token_id, tick.signer)?;
         turn.check_nonce(tick.nonce)?;
-        let Turn { entry, mut replay, observation } = turn;
-        if tick.tick_id != entry.ticks {
-            let detail = format!("the run awaits tick {}, not {}", entry.ticks, tick.tick_id);
+        let Turn { mut replay, observation } = turn;
+        if tick.tick_id != replay.next_tick() {
+            let detail =
+                format!("the run awaits tick {}, not {}", replay.next_tick(), tick.tick_id);
             return Err(Refusal::named("BAD_TICK", detail).awaiting(observation));
         }
 
         let (fill, refused) = outcome(replay.apply(tick)?);
         let line = json::to_string(&Step::new(observation, tick.clone()));
+        let step = NewStep { run: tick.run_id, tick: tick.tick_id, line };
         let ticked = Ticked {
             tick_id: tick.tick_id,
             fill,
@@ -117,14 +120,14 @@ impl Arena {
             ..Ticked::default()
         };
         if ticked.done {
-            return self.finish(&entry, &replay, line, ticked);
+            return self.finish(&replay, step, ticked);
         }
-        won_race(self.0.registry.add_step(entry.id, entry.ticks, &line, None)?)?;
+        self.won_race(tick.run_id, tick.tick_id, self.0.registry.add_step(step)?)?;
         let mut recent = self.recent();
         if recent.len() > OPEN_RUNS as usize {
             recent.clear();
         }
-        recent.insert(entry.id, replay);
+        recent.insert(tick.run_id, replay);
         Ok(ticked)
     }
 
@@ -138,74 +141,35 @@ impl Arena {
         }
         self.check_authority("UNAUTHORIZED_SIGNER", header.token_id, *signer)?;
         turn.check_nonce(abort.nonce)?;
-        won_race(self.0.registry.abort(abort.run_id, turn.entry.ticks, &abort.reason)?)?;
+        let tick = turn.replay.next_tick();
+        self.won_race(
+            abort.run_id,
+            tick,
+            self.0.registry.abort(abort.run_id, tick, &abort.reason)?,
+        )?;
         self.recent().remove(&abort.run_id);
         Ok(())
-    }
-
-    /// The last step and the attestation are stored together, before anything is published.
-    fn finish(&self, entry: &Entry, replay: &Replay, line: String, last: Ticked) -> Answer<Ticked> {
-        let (registry, site, header) = (&self.0.registry, &self.0.site, &*replay.header);
-        let scorecard = replay.run.scorecard();
-        let steps = join(registry.step_lines(entry, 0)?.iter().chain([&line]));
-        let body = registry.opening(entry)? + &steps;
-        let signed = Attestation::sign(&self.0.key, header, &body, scorecard.published())?;
-        let ending = Ending { scorecard: &scorecard, attestation: &json::to_string(&signed) };
-        won_race(registry.add_step(entry.id, entry.ticks, &line, Some(ending))?)?;
-        self.recent().remove(&entry.id);
-        if !site.is_served() {
-            pages::export(self, entry.id)?;
-        }
-
-        let publication = match self.chain_of(header) {
-            Some(chain) => {
-                let outcome = chain.publish(&self.0.key, header, &signed);
-                registry.note_publication(entry.id, &outcome)?;
-                outcome.map_err(|fault| fault.to_string())
-            }
-            None => Err("the run is on no chain; the arena keeps its signed score".into()),
-        };
-        Ok(Ticked {
-            scorecard: Some(signed.scorecard),
-            details: Some(scorecard),
-            rules: Some(entry.rules.clone()),
-            trace_jsonl: Some(steps),
-            trace_hash: Some(signed.trace_hash),
-            trace_url: Some(site.trace_url(entry.id)),
-            run_url: Some(site.run_url(entry.id)),
-            leaderboard_url: Some(site.leaderboard_url()),
-            published: Some(publication.is_ok()),
-            published_run_id: publication.as_ref().ok().map(|done| done.run.clone()),
-            tx_hash: publication.as_ref().ok().and_then(|done| done.transaction.clone()),
-            publish_error: publication.err(),
-            ..last
-        })
-    }
-
-    /// Publishes a score that an earlier process left. Gives its number, if it is for this chain.
-    pub(crate) fn publish_late(&self, entry: &Entry) -> Result<Option<String>> {
-        let header = self.0.registry.header(entry)?;
-        let Some(chain) = self.chain_of(&header) else { return Ok(None) };
-        let outcome =
-            chain.publish_once(&self.0.key, &header, &self.0.registry.attestation(entry)?);
-        self.0.registry.note_publication(entry.id, &outcome)?;
-        outcome.map(|publication| Some(publication.run))
-    }
-
-    /// A run goes only to the registry that its agent signed for.
-    pub(crate) fn chain_of(&self, header: &Header) -> Option<&crate::chain::Chain> {
-        self.chain().filter(|chain| chain.domain == header.domain)
     }
 
     fn recent(&self) -> MutexGuard<'_, HashMap<B256, Replay>> {
         self.0.recent.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn entry(&self, id: B256) -> Answer<Entry> {
+        self.0.registry.entry(id)?.ok_or_else(|| Refusal::new(format!("Unknown runId {id}")))
+    }
+
+    /// Spares the usual call a query. If the run has moved on elsewhere, its step loses the race.
+    fn expected_turn(&self, tick: &TickArgs) -> Option<Turn> {
+        let replay = self.recent().get(&tick.run_id).cloned()?;
+        let follows = tick.tick_id == replay.next_tick() && tick.nonce == nonce_at(tick.tick_id);
+        Some(Turn { observation: replay.run.observation().filter(|_| follows)?, replay })
+    }
+
     fn turn(&self, id: B256) -> Answer<Turn> {
         // Read before the entry, so that it is never ahead of it.
         let known = self.recent().get(&id).cloned();
-        let unknown = || Refusal::new(format!("Unknown runId {id}"));
-        let entry = self.0.registry.entry(id)?.ok_or_else(unknown)?;
+        let entry = self.entry(id)?;
         let closed = || Refusal::named("RUN_CLOSED", format!("the run is {}", entry.status.name()));
         if entry.status != Status::Active {
             return Err(closed());
@@ -213,7 +177,16 @@ impl Arena {
         let mut replay = known.map_or_else(|| Replay::begin(self, &entry), Ok)?;
         replay.catch_up(self, &entry, |_, _, _| {})?;
         let observation = replay.run.observation().ok_or_else(closed)?;
-        Ok(Turn { entry, replay, observation })
+        Ok(Turn { replay, observation })
+    }
+
+    /// Tells a call that lost where the run stands now.
+    fn won_race(&self, run: B256, tick: u32, won: bool) -> Answer<()> {
+        if won {
+            return Ok(());
+        }
+        self.turn(run)?.check_nonce(nonce_at(tick))?;
+        Err(Refusal::named("BAD_NONCE", "another call used the nonce first"))
     }
 
     fn check_authority(&self, refusal: &'static str, token: U256, key: Address) -> Answer<()> {
@@ -227,12 +200,10 @@ impl Arena {
         Err(Refusal::named(refusal, format!("{key} may not act for token {token}; {remedy}")))
     }
 
-    /// An arena on any chain but the main one stands in for the test network.
     pub(crate) fn check_network(&self, asked: Option<&str>) -> Answer<()> {
         let Some(asked) = asked else { return Ok(()) };
         check_length("network", asked, LABEL_BYTES)?;
-        let names = [("testnet", false), ("galileo", false), ("mainnet", true)];
-        if vocabulary::pick("network", asked, &names)? == (self.domain().network() == "mainnet") {
+        if self.domain().is_on(Network::parse(asked)?) {
             return Ok(());
         }
         Err(Refusal::new(format!("the network `{asked}` is not active on this arena")))
@@ -249,10 +220,6 @@ fn check_length(field: &str, text: &str, most: usize) -> Answer<()> {
 fn bad_signature(signer: Address) -> Refusal {
     let detail = format!("{signer} did not sign these arguments under the arena's domain");
     Refusal::named("BAD_SIGNATURE", detail)
-}
-
-fn won_race(won: bool) -> Answer<()> {
-    if won { Ok(()) } else { Err(Refusal::named("BAD_NONCE", "another call used the nonce first")) }
 }
 
 #[cfg(test)]
