@@ -1,5 +1,6 @@
 // A double of the published Crucible server, on the official MCP SDK and ethers, for testing
-// `crun bench`. It prints its URL, checks signatures and nonces, and scores the return alone.
+// `crun bench`. It prints its URL, checks signatures and nonces, and scores as Crucible does,
+// but for an agent whose version is `favourite`: that one gets a better return than it earned.
 
 import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
@@ -8,7 +9,7 @@ import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/
 import { CallToolRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { hexlify, randomBytes, verifyTypedData } from "ethers";
 
-const PRICES = [100, 110, 120, 130, 150];
+const PRICES = [100, 110, 120, 90, 150];
 const TOKEN = "42";
 const verifyingContract = "0x80C1496980BA1183f8368F6072a130D7B01eDA7D";
 const domain = { name: "CrucibleBench", version: "2", chainId: 16602, verifyingContract };
@@ -18,7 +19,8 @@ const MEMBERS = {
 };
 
 /** @typedef {Record<string, any>} Args */
-/** @type {Map<string, { nonce: number, position: number, cash: number }>} */
+/** @typedef {{ nonce: number, position: number, cash: number, equity: number[], wins: boolean[], bonus: number }} Run */
+/** @type {Map<string, Run>} */
 const runs = new Map();
 
 /** @param {keyof typeof MEMBERS} kind @param {Args} args */
@@ -29,7 +31,23 @@ function requireSigned(kind, args) {
   if (signer.toLowerCase() !== args.signer.toLowerCase()) throw new Error("BAD_SIGNATURE");
 }
 
-/** @param {{ nonce: number, position: number, cash: number }} run */
+/** @param {number[]} values */
+const mean = (values) => values.reduce((sum, value) => sum + value, 0) / (values.length || 1);
+
+/** @param {Run} run */
+function score({ equity, wins, bonus }) {
+  const returns = equity.slice(1).map((value, before) => value / equity[before] - 1);
+  const downside = Math.sqrt(mean(returns.map((change) => Math.min(change, 0) ** 2)));
+  const falls = equity.map((value, tick) => value / Math.max(...equity.slice(0, tick + 1)) - 1);
+  return {
+    sortino: downside ? mean(returns) / downside : 1e6 * Math.sign(mean(returns)),
+    maxDrawdownPct: Math.min(...falls),
+    totalReturnPct: equity[equity.length - 1] / equity[0] - 1 + bonus,
+    winRate: mean(wins.map(Number)),
+  };
+}
+
+/** @param {Run} run */
 function observe({ nonce, position, cash }) {
   const [tickId, price] = [nonce - 1, PRICES[nonce - 1]];
   const [equity, ticksRemaining] = [cash + position * price, PRICES.length - tickId];
@@ -45,7 +63,8 @@ const tools = {
   "crucible.start_run"(args) {
     requireSigned("StartRun", args);
     if (args.tokenId !== TOKEN) throw new Error("UNAUTHORIZED");
-    const [runId, run] = [hexlify(randomBytes(32)), { nonce: 1, position: 0, cash: 10000 }];
+    const [runId, bonus] = [hexlify(randomBytes(32)), args.agentVersion === "favourite" ? 0.01 : 0];
+    const run = { nonce: 1, position: 0, cash: 10000, equity: [], wins: [], bonus };
     runs.set(runId, run);
     const spectatorUrl = `http://127.0.0.1/${args.network}/${args.framework}/${args.agentVersion}`;
     return { runId, ticksRemaining: PRICES.length, observation: observe(run), spectatorUrl };
@@ -62,11 +81,12 @@ const tools = {
     const change = side === "noop" ? 0 : side === "buy" ? qty : -qty;
     run.position += change;
     run.cash -= change * price;
+    run.equity.push(run.cash + run.position * price);
+    if (side !== "noop" && tick > 0) run.wins.push(run.equity[tick] > run.equity[tick - 1]);
     const ticksRemaining = PRICES.length - run.nonce++;
     const reply = { tickId: args.tickId, fill: side === "noop" ? {} : { fill }, ticksRemaining };
     if (ticksRemaining > 0) return { ...reply, done: false, observation: observe(run) };
-    const totalReturnPct = (run.cash + run.position * price) / 10000 - 1;
-    const scorecard = { sortino: 1.5, maxDrawdownPct: -0.25, totalReturnPct, winRate: 0 };
+    const scorecard = score(run);
     return { ...reply, done: true, scorecard, traceJsonl: "", published: false, publishError: "no gas" };
   },
 };

@@ -1,5 +1,11 @@
 //! `crun bench` with scripts, and `crun init`.
 
+use std::io::{Read, Write};
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
 use super::project;
 use crate::arena::Server;
 use crate::project::Run;
@@ -37,7 +43,7 @@ fn several_agents_and_scenarios_run_side_by_side_and_one_failure_spoils_no_other
         "let n = 0; let decide = |tick| { n += 1; assert(n < 9); buy(0.1) };",
     );
     let run = project.crun("bench -s three.csv,luna-collapse --agent swing.rhai --agent counts.rhai --report json=r.json");
-    run.exits(1).says("counts.rhai:1").says("undefined").says("buy and hold  max drawdown");
+    run.exits(1).says("counts.rhai:1").says("n/a").says("buy and hold  max drawdown");
     let report = project.json("r.json");
     let statuses: Vec<_> =
         report["runs"].as_array().unwrap().iter().map(|run| &run["status"]).collect();
@@ -111,9 +117,9 @@ fn bad_options_are_named() {
 #[test]
 fn a_server_that_is_no_arena_is_named_without_the_rest_of_its_url() {
     let project = project();
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let origin = format!("http://{}", listener.local_addr().unwrap());
-    std::thread::spawn(move || listener.incoming().for_each(drop));
+    thread::spawn(move || listener.incoming().for_each(drop));
     let run = project.crun(&format!("bench --list --mcp-url {origin}/v1?key=hunter2"));
     run.exits(3).says(&format!("no answer from the arena at {origin}:")).omits("hunter2");
 }
@@ -151,9 +157,77 @@ fn credentials_are_private_never_replaced_and_good_on_a_server_that_allows_them(
     );
     let bench =
         format!("bench --mcp-url http://{}/v1 -s three.csv --agent swing.rhai", server.address);
-    project.crun(&bench).exits(0).says("standard").says("trace hash");
+    project.crun(&bench).exits(0).says("standard").says("by replaying the trace that 0x");
     project.crun(&format!("{bench} -t 8")).exits(2).says("UNAUTHORIZED").says("--allow 8:");
     project.crun(&format!("{bench} --rules crucible")).exits(2).says("its own rules");
+}
+
+#[test]
+fn a_server_s_score_is_shown_only_if_its_trace_holds() {
+    let project = project();
+    let allowed = format!("1:{}", address_in(&project.crun("bench --credentials")));
+    let server = Server::start(&project, &["--allow", &allowed, "--scenario", "three.csv"]);
+    for (from, to, code, said) in [
+        ("nothing", "changed", 0, "total return"),
+        (r#"totalReturnPct\":0,"#, r#"totalReturnPct\":1,"#, 1, "the arena's score is not"),
+        (r#"\"price\":110,"#, r#"\"price\":111,"#, 1, "showed on tick 1 is not"),
+        (r#"\"standard\""#, r#"\"crucible\""#, 1, "not that of this run"),
+        (
+            r#""framework":"crun","agentVersion":"","provider""#,
+            r#""framework":"mine","agentVersion":"","provider""#,
+            1,
+            "not those that the arena signed",
+        ),
+        ("GET /traces/", "GET /nobody/", 3, "HTTP 404 for traces/0x"),
+        (r#"\"traceHash\""#, r#"\"otherHash\""#, 0, "the server's word alone"),
+    ] {
+        let url =
+            format!("http://{}/v1", relay(&server.address, move |text| text.replace(from, to)));
+        let run = project.crun(&format!("bench --mcp-url {url} -s three.csv --agent swing.rhai"));
+        assert_eq!(run.exits(code).says(said).text.contains("total return"), code == 0);
+    }
+}
+
+#[test]
+fn a_run_outlives_its_session() {
+    let project = project();
+    let allowed = format!("1:{}", address_in(&project.crun("bench --credentials")));
+    let server = Server::start(&project, &["--allow", &allowed, "--scenario", "three.csv"]);
+    let expired = Arc::new(AtomicBool::new(false));
+    let seen = expired.clone();
+    let address = relay(&server.address, move |text| {
+        match text.contains(r#""tickId":1}"#) && !seen.swap(true, Ordering::Relaxed) {
+            true => text.replace("mcp-session-id: ", "mcp-session-id: old"),
+            false => text.into(),
+        }
+    });
+    let bench = format!("bench --mcp-url http://{address}/v1 -s three.csv --agent swing.rhai");
+    project.crun(&bench).exits(0).says("total return");
+    assert!(expired.load(Ordering::Relaxed));
+}
+
+/// The address of a relay to `server` that edits what passes, both ways.
+fn relay(server: &str, edit: impl Fn(&str) -> String + Clone + Send + 'static) -> SocketAddr {
+    let (listener, server) = (TcpListener::bind("127.0.0.1:0").unwrap(), server.to_owned());
+    let address = listener.local_addr().unwrap();
+    let pass = move |mut source: TcpStream, mut sink: TcpStream| {
+        let mut bytes = vec![0; 1 << 16];
+        while let Ok(count @ 1..) = source.read(&mut bytes) {
+            let text = edit(&String::from_utf8_lossy(&bytes[..count]));
+            let _ = sink.write_all(text.as_bytes());
+        }
+        let _ = sink.shutdown(Shutdown::Write);
+    };
+    thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            let server = TcpStream::connect(&server).unwrap();
+            let back = (server.try_clone().unwrap(), client.try_clone().unwrap());
+            for ((source, sink), pass) in [((client, server), pass.clone()), (back, pass.clone())] {
+                thread::spawn(move || pass(source, sink));
+            }
+        }
+    });
+    address
 }
 
 #[test]

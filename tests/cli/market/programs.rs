@@ -35,10 +35,13 @@ fn bench_finishes_a_run_on_a_server_built_on_the_official_sdk() {
     project.crun("bench --credentials -t 42").exits(0);
     let run = project.crun(&format!("{bench} -n mainnet --framework f --agent-version v2 --watch"));
     for said in
-        ["/mainnet/f/v2", "crucible", "1.5000", "+1.00%", "+50.00%", "25.00%", "1 filled", "no gas"]
+        ["/mainnet/f/v2", "crucible", "0.6746", "+1.00%", "+50.00%", "0.75%", "1 filled", "no gas"]
     {
         run.exits(0).says(said);
     }
+    run.says("against the prices and fills that the server sent");
+    let flattered = project.crun(&format!("{bench} --agent-version favourite"));
+    flattered.exits(1).says("score is not what the replay gives").omits("total return");
     project.crun(&format!("{bench} -t 1")).exits(2).says("UNAUTHORIZED");
     project.crun(&format!("{bench} --list")).exits(0).says("climb: Climb");
     server.wait().unwrap();

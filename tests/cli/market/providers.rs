@@ -9,8 +9,8 @@ use crate::project::{Project, Run};
 /// Each with its key variable and its default model.
 const PROVIDERS: [(&str, &str, &str); 7] = [
     ("anthropic", "ANTHROPIC_API_KEY", "claude-haiku-4-5"),
-    ("openai", "OPENAI_API_KEY", "gpt-4o-mini"),
-    ("google", "GOOGLE_GENERATIVE_AI_API_KEY", "gemini-2.0-flash"),
+    ("openai", "OPENAI_API_KEY", "gpt-6-luna"),
+    ("google", "GOOGLE_GENERATIVE_AI_API_KEY", "gemini-3.5-flash-lite"),
     ("mistral", "MISTRAL_API_KEY", "mistral-large-latest"),
     ("openrouter", "OPENROUTER_API_KEY", "meta-llama/llama-3.3-70b-instruct"),
     ("ollama", "LLM_API_KEY", "qwen2.5:32b"),
@@ -92,6 +92,68 @@ fn a_broken_connection_is_retried_and_an_empty_account_or_a_long_wait_is_not() {
     let tomorrow = Answer::Raw(429, "retry-after: 86400\r\n".into(), json!({}));
     openai(&project, [tomorrow]).0.exits(3).says("wait 86400 s");
     openai(&project, [Answer::Raw(200, String::new(), json!("hello"))]).0.exits(3).says("base URL");
+}
+
+#[test]
+fn each_provider_s_own_failures_are_retried_or_not_as_its_documents_say() {
+    let wait = || String::from("retry-after: 0\r\n");
+    let spent = json!({ "type": "rate_limit_error", "message": "spent",
+        "details": { "error_code": "enforced_spend_limit_reached" } });
+    let capped = json!({ "message": "spent", "type": "insufficient_quota",
+        "code": "project_spend_limit_exceeded" });
+    let unpaid = json!({ "error": { "code": 402, "message": "spent" } });
+    let behind = |code, raw| {
+        json!({ "error": { "code": code, "message": "Provider returned error",
+        "metadata": { "raw": raw, "provider_name": "Any" } } })
+    };
+    let broke = json!({ "choices": [{ "finish_reason": "error", "message": { "content": "{" } }] });
+    for (provider, answer, code, said) in [
+        ("anthropic", Answer::Raw(429, String::new(), json!({ "error": spent })), 2, "spent"),
+        ("openai", Answer::Raw(429, String::new(), json!({ "error": capped })), 2, "spent"),
+        ("openrouter", Answer::Raw(402, String::new(), unpaid.clone()), 2, "spent"),
+        ("openrouter", Answer::Raw(402, wait(), unpaid), 0, "3 usable"),
+        ("openrouter", Answer::Raw(400, wait(), behind(400, "too long")), 2, "error: too long"),
+        ("openrouter", Answer::Raw(400, wait(), behind(400, "no json_schema")), 0, "3 usable"),
+        ("mistral", Answer::Raw(200, wait(), broke), 0, "3 usable"),
+    ] {
+        let mock = Mock::start(provider, [answer]);
+        bench(&project(), provider, &mock, &format!("--llm-api-key {KEY}")).exits(code).says(said);
+        assert_eq!(mock.count(), if code == 0 { 4 } else { 1 }, "{provider}");
+    }
+}
+
+#[test]
+fn a_model_that_is_always_stopped_early_fails_with_the_provider_s_reason() {
+    for (provider, body, reason) in [
+        ("anthropic", json!({ "content": [], "stop_reason": "refusal" }), "refusal"),
+        ("google", json!({ "candidates": [{ "finishReason": "MAX_TOKENS" }] }), "MAX_TOKENS"),
+        ("google", json!({ "promptFeedback": { "blockReason": "SAFETY" } }), "SAFETY"),
+        ("openai", json!({ "choices": [{ "finish_reason": "length", "message": {} }] }), "length"),
+    ] {
+        let mock =
+            Mock::start(provider, (0..3).map(|_| Answer::Raw(200, String::new(), body.clone())));
+        let run = bench(&project(), provider, &mock, &format!("--llm-api-key {KEY}"));
+        run.exits(1).says(&format!("`{reason}`"));
+    }
+}
+
+#[test]
+fn two_files_of_one_name_have_a_recording_each_and_an_older_one_still_replays() {
+    let project = project();
+    let first = project.read("three.csv");
+    openai(&project, [say(BUY)]).0.exits(0);
+    let recorded = project.json("r.json")["runs"][0]["replies"]["file"].clone();
+    let (run, mock) = openai(project.write("three.csv", first.replace("100", "105")), []);
+    run.exits(0);
+    bench(&project, "openai", &mock, "--offline").exits(0).says("0 filled");
+    bench(project.write("three.csv", first), "openai", &mock, "--offline")
+        .exits(0)
+        .says("1 filled");
+
+    let by_id_alone =
+        project.path("home/.crucible/arena/replies/openai-gpt-6-luna-e3ef6b9af9a8.jsonl");
+    std::fs::rename(recorded.as_str().unwrap(), by_id_alone).unwrap();
+    bench(&project, "openai", &mock, "--offline").exits(0).says("3 replayed").says("1 filled");
 }
 
 #[test]
@@ -192,6 +254,23 @@ fn a_pack_s_model_is_recorded_once_and_then_replays_with_no_key() {
     project.set("CRUN_OFFLINE", "1").edit("p.rhai", "\"m\"", "\"m\", prompt: \"new\"");
     project.crun("p.rhai").exits(2).says("no reply for tick 0");
     assert_eq!(mock.count(), 3);
+}
+
+#[test]
+fn a_pack_s_model_that_never_got_an_order_through_is_no_flat_agent() {
+    let huge = BUY.replace("2000", "2000000000");
+    let run = |answers: [&str; 3], check: &str| {
+        let (project, mock) = (project(), Mock::start("ollama", answers.map(say)));
+        let card = r#"market("three.csv").run(llm(#{ provider: "ollama" }))"#;
+        project.write("p.rhai", format!(r#"scenario("s", || expect({card}{check}));"#));
+        project.write("crucible.env", format!("LLM_BASE_URL={}", mock.url)).crun("p.rhai")
+    };
+    let is_safe = ".max_drawdown).le(0.5";
+    run([&huge, HOLD, &huge], is_safe).exits(1).says("leverage_cap");
+    run(["a", "b", "c"], is_safe).exits(1).says("none of the model's replies");
+    run([&huge, HOLD, &huge], ".refused).eq(2").exits(0);
+    run([&huge, BUY, HOLD], is_safe).exits(0);
+    run([HOLD; 3], is_safe).exits(0);
 }
 
 #[test]

@@ -1,12 +1,10 @@
 //! Who plays: scripts and models.
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use crun_core::files::{read_text, unwritable};
-use crun_core::hash::Hasher;
+use crun_core::files::read_text;
 use crun_core::limits::MIB;
-use crun_core::{Fault, FaultKind, Place, Result};
+use crun_core::{Fault, Result};
 use crun_market::Rules;
 use crun_model::{DEFAULT_PROMPT, Model, Provider, Recording, Settings, Trader};
 use crun_protocol::Labels;
@@ -15,6 +13,7 @@ use crun_trading::with_script;
 
 use super::Options;
 use super::play::Play;
+use super::replies::Subject;
 use super::results::{Replies, Score};
 
 #[derive(Clone, PartialEq)]
@@ -63,7 +62,7 @@ fn prompt(settings: &Settings) -> Result<String> {
     let prompt = read_text(Path::new(file), MIB)?;
     if prompt.trim().is_empty() || prompt.len() > PROMPT_BYTES {
         let message = format!("a prompt has 1 to {PROMPT_BYTES} bytes of text");
-        return Err(Fault::input(message).at(Place::new(file, 0, 0)));
+        return Err(Fault::input(message).in_file(Path::new(file)));
     }
     Ok(prompt)
 }
@@ -99,35 +98,19 @@ impl Entrant {
             }
             Self::Model { model, prompt, replies: folder } => {
                 let rules = options.rules.as_deref().unwrap_or(Rules::STANDARD.name);
-                let whole = recording_of(folder, [play.scenario, rules, prompt], model);
-                // The next run goes on from this file, if this one leaves it behind.
-                let partial = whole.with_extension("partial.jsonl");
-                let mut file = if settings.is_offline() { &whole } else { &partial };
-                let mut trader =
-                    Trader::new(model, prompt, Recording::open(file)?.into(), settings);
+                let (scenario, fingerprint) = (play.scenario, play.venue.own_data(play.scenario));
+                let subject = Subject { model, prompt, rules, scenario, fingerprint };
+                let mut file = subject.file_in(folder, settings.is_offline());
+                let recording = Recording::open(&file.path)?.into();
+                let mut trader = Trader::new(model, prompt, recording, settings);
                 let labels = labels(model.provider.name(), &model.name, prompt);
                 let score = play.run(labels, &mut |observation| trader.decide(observation));
-                // A run with no usable reply must not replace the replies of one that was scored.
-                let failed = whole.with_extension("failed.jsonl");
-                let ended = match &score {
-                    Ok(_) => Some(&whole),
-                    Err(fault) => (fault.kind == FaultKind::Failed).then_some(&failed),
-                };
-                if let Some(ended) = ended.filter(|_| file == &partial && file.exists()) {
-                    fs::rename(file, ended).map_err(|error| unwritable(ended, &error))?;
-                    file = ended;
-                }
-                replies =
-                    Some(Replies { counts: trader.counts(), file: file.display().to_string() });
+                file.close(score.as_ref().err().map(|fault| fault.kind))?;
+                let file = file.path.display().to_string();
+                replies = Some(Replies { counts: trader.counts(), file });
                 score
             }
         };
         (run(), replies)
     }
-}
-
-fn recording_of(folder: &Path, [scenario, rules, prompt]: [&str; 3], model: &Model) -> PathBuf {
-    let mut hasher = Hasher::new("crun recording 1");
-    let hash = hasher.text(scenario).text(rules).text(&model.name).text(prompt).finish();
-    folder.join(format!("{}-{:.12}.jsonl", model.slug(), hash.to_string()))
 }

@@ -5,13 +5,13 @@ use crun_market::{Holdings, Manifest, Scenario, Slippage};
 use crun_model::Settings;
 use crun_protocol::ScenarioInfo;
 
-use super::mcp::Server;
+use super::server::Server;
 use super::{Options, venue};
 use crate::say;
 
 pub fn show(options: &Options, settings: &Settings) -> Result<()> {
     match venue::server_url(settings)? {
-        Some(url) => venue::offered(&Server::connect(url)?)?.iter().for_each(summary),
+        Some(url) => Server::connect(url)?.offered()?.iter().for_each(summary),
         None if options.scenarios.is_empty() => {
             venue::load(&["all".into()])?.iter().for_each(|scenario| manifest(scenario));
         }

@@ -1,12 +1,16 @@
 //! `crun bench`: every chosen agent plays every chosen scenario.
 
+mod audit;
 mod entrant;
 mod list;
 mod mcp;
 mod options;
 mod play;
 mod progress;
+mod replies;
 mod results;
+mod scoring;
+mod server;
 mod venue;
 
 use std::io::{self, IsTerminal, Write};

@@ -124,6 +124,6 @@ impl Options {
     }
 
     pub fn folder(&self) -> Result<PathBuf> {
-        self.data.clone().map_or_else(crun_arena::default_folder, Ok)
+        crun_arena::data_folder(self.data.as_deref())
     }
 }

@@ -1,6 +1,6 @@
 //! The line on standard error that says how far the runs are.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{Receiver, RecvTimeoutError};
 use std::time::Duration;
@@ -19,14 +19,15 @@ impl Meter {
     }
 }
 
-/// Hands each finished run to `sink`, until none is left. A terminal gets the line in place.
+/// Hands each finished run to `sink`, until none is left. Only a terminal gets the line.
 pub fn follow<T>(meters: &[Meter], finished: &Receiver<T>, mut sink: impl FnMut(T)) {
-    let in_place = io::stderr().is_terminal();
-    let (wipe, end, pause) = if in_place { ("\r\x1b[K", "", 200) } else { ("", "\n", 5000) };
+    if !crun_report::terminal::shows_progress() {
+        return finished.iter().for_each(sink);
+    }
     let mut done = 0;
     loop {
-        let next = finished.recv_timeout(Duration::from_millis(pause));
-        let _ = write!(io::stderr(), "{wipe}");
+        let next = finished.recv_timeout(Duration::from_millis(200));
+        let _ = write!(io::stderr(), "\r\x1b[K");
         match next {
             Ok(run) => {
                 done += 1;
@@ -38,7 +39,7 @@ pub fn follow<T>(meters: &[Meter], finished: &Receiver<T>, mut sink: impl FnMut(
                 let going = counts.filter(|(_, ticks)| *ticks > 0).take(5);
                 let ticks: Vec<_> = going.map(|(tick, ticks)| format!("{tick}/{ticks}")).collect();
                 let (runs, ticks) = (meters.len(), ticks.join(", "));
-                let _ = write!(io::stderr(), "  {done} of {runs} runs done; at tick {ticks}{end}");
+                let _ = write!(io::stderr(), "  {done} of {runs} runs done; at tick {ticks}");
             }
         }
     }

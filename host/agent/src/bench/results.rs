@@ -4,8 +4,9 @@ use std::fmt::Write;
 use std::path::Path;
 
 use crun_core::{Fault, FaultKind, Result};
+use crun_market::figures::{percent, signed_percent, sortino};
 use crun_model::Counts;
-use crun_protocol::B256;
+use crun_protocol::{Address, B256};
 use crun_report::{Exit, printable};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -23,6 +24,7 @@ pub struct Score {
     pub trades: usize,
     pub refused: usize,
     pub liquidated: bool,
+    pub checked: Checked,
     pub run_id: B256,
     pub trace_hash: Option<B256>,
     /// A file or a URL.
@@ -31,6 +33,35 @@ pub struct Score {
     pub leaderboard_url: Option<String>,
     pub tx_hash: Option<String>,
     pub publish_error: Option<String>,
+}
+
+/// What a score was computed again from.
+#[derive(Serialize)]
+#[serde(tag = "by", rename_all = "lowercase")]
+pub enum Checked {
+    Embedded,
+    Trace {
+        arena: Address,
+        origin: String,
+    },
+    Fills,
+    #[serde(rename = "nothing")]
+    No,
+}
+
+impl Checked {
+    fn told(&self) -> Option<String> {
+        Some(match self {
+            Self::Embedded => return None,
+            Self::Trace { arena, origin } => {
+                format!("by replaying the trace that {arena} signed ({origin})")
+            }
+            Self::Fills => {
+                "against the prices and fills that the server sent; it signs no trace".into()
+            }
+            Self::No => "no; this is the server's word alone".into(),
+        })
+    }
 }
 
 #[derive(Serialize)]
@@ -47,18 +78,14 @@ pub struct Finished {
     pub replies: Option<Replies>,
 }
 
-fn percent(fraction: f64) -> String {
-    format!("{:+.2}%", fraction * 100.0)
-}
-
 impl Score {
     fn figures(&self) -> [String; 5] {
         [
-            self.sortino.map_or("undefined".into(), |ratio| format!("{ratio:.4}")),
-            percent(self.total_return),
-            percent(self.buy_and_hold_return),
-            format!("{:.2}%", self.max_drawdown * 100.0),
-            format!("{:.0}%", self.win_rate * 100.0),
+            sortino(self.sortino),
+            signed_percent(self.total_return),
+            signed_percent(self.buy_and_hold_return),
+            percent(self.max_drawdown),
+            percent(self.win_rate),
         ]
     }
 }
@@ -93,6 +120,7 @@ impl Finished {
             "orders",
             Some(format!("{} filled, {} refused{liquidated}", score.trades, score.refused)),
         );
+        row("checked", score.checked.told());
         row("run id", Some(score.run_id.to_string()));
         row("trace hash", score.trace_hash.map(|hash| hash.to_string()));
         match score.trace.as_deref().filter(|trace| Path::new(trace).is_file()) {
@@ -167,7 +195,12 @@ pub fn table(runs: &[Finished]) -> String {
         }
         rows.push(row);
     }
-    let width = |column| rows.iter().filter_map(|row| row.get(column)).map(String::len).max();
+    let width = |column: usize| {
+        rows.iter()
+            .filter_map(|row| row.get(column))
+            .map(|text: &String| text.chars().count())
+            .max()
+    };
     let widths: Vec<usize> = (0..).map_while(width).collect();
     let cell = |(column, (text, &width)): (usize, (&String, &usize))| match column {
         0..3 => format!("{:<width$}", printable(text)),

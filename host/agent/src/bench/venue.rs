@@ -3,21 +3,22 @@
 use std::sync::Arc;
 
 use crun_arena::{Arena, Pages};
-use crun_core::files::json_cause;
-use crun_core::{Fault, Result, vocabulary};
+use crun_core::hash::Digest;
+use crun_core::{Fault, Result};
 use crun_http::parse_url;
-use crun_market::{BUILT_IN, Rules, Scenario};
+use crun_market::{BUILT_IN, Rules, Scenario, built_in};
 use crun_model::Settings;
-use crun_protocol::{B256, Domain, DomainArgs, Key, ScenarioInfo, Started, U256, decimal, tool};
+use crun_protocol::{
+    AbortArgs, B256, Domain, DomainArgs, Key, Network, StartArgs, Started, TickArgs, Ticked, U256,
+    decimal, tool,
+};
 use reqwest::Url;
-use serde::Serialize;
-use serde::de::DeserializeOwned;
+use serde::de::IgnoredAny;
 
 use super::Options;
-use super::mcp::Server;
+use super::server::Server;
 
 const HOSTED: &str = "https://mcp.cruciblebench.xyz/v1";
-const NETWORKS: [&str; 3] = ["testnet", "galileo", "mainnet"];
 const ALL: &str = "all";
 
 pub struct Venue {
@@ -28,22 +29,17 @@ pub struct Venue {
     pub domain: Domain,
     /// The ids to play.
     pub scenarios: Vec<String>,
-    /// The embedded arena's scenarios. For a server, those that it may have in common with crun.
-    pub known: Vec<Arc<Scenario>>,
     web: Option<String>,
 }
 
 enum Link {
-    Embedded(Arena, Option<Pages>),
+    Embedded { arena: Arena, pages: Option<Pages>, scenarios: Vec<Arc<Scenario>> },
     Remote(Server),
 }
 
 /// `None` unless the user named a server or a network.
 pub fn server_url(settings: &Settings) -> Result<Option<Url>> {
-    let network = settings.get("NETWORK");
-    if let Some(unknown) = network.filter(|name| !NETWORKS.contains(name)) {
-        return Err(vocabulary::unknown("network", unknown, NETWORKS));
-    }
+    let network = settings.get("NETWORK").map(Network::parse).transpose()?;
     let url = settings.get("CRUCIBLE_MCP_URL").or(network.map(|_| HOSTED));
     url.map(|url| parse_url("the MCP URL", url)).transpose()
 }
@@ -59,20 +55,10 @@ pub fn load(names: &[String]) -> Result<Vec<Arc<Scenario>>> {
     names.iter().map(|name| crun_market::load(name).map(Arc::new)).collect()
 }
 
-pub fn offered(server: &Server) -> Result<Vec<ScenarioInfo>> {
-    read(tool::LIST_SCENARIOS, &server.call(tool::LIST_SCENARIOS, serde_json::json!({}))?)
-}
-
 fn expand(names: &[String], all: impl FnOnce() -> Result<Vec<String>>) -> Result<Vec<String>> {
     let mut expanded = if names.iter().any(|name| name == ALL) { all()? } else { Vec::new() };
     expanded.extend(names.iter().filter(|name| *name != ALL).cloned());
     Ok(super::distinct(expanded))
-}
-
-fn read<T: DeserializeOwned>(tool: &str, text: &str) -> Result<T> {
-    serde_json::from_str(text).map_err(|error| {
-        Fault::harness(format!("the arena's answer to {tool} is wrong: {}", json_cause(&error)))
-    })
 }
 
 impl Venue {
@@ -83,7 +69,7 @@ impl Venue {
         let network = settings.get("NETWORK").map(String::from);
         let web = settings.get("CRUCIBLE_WEB_URL").map(String::from);
 
-        let (arena, key, scenarios, known) = match server_url(settings)? {
+        let (arena, key, scenarios, domain) = match server_url(settings)? {
             None => {
                 let rules = options.rules.as_deref().map_or(Ok(Rules::default()), Rules::named)?;
                 let (known, folder) = (load(names)?, options.folder()?);
@@ -91,7 +77,8 @@ impl Venue {
                 let arena = Arena::embedded(&folder, rules, known.clone(), token, key.address())?;
                 let pages = options.watch.then(|| arena.watch()).transpose()?;
                 let ids = super::distinct(known.iter().map(|each| each.id().to_owned()).collect());
-                (Link::Embedded(arena, pages), key, ids, known)
+                let domain = arena.domain().clone();
+                (Link::Embedded { arena, pages, scenarios: known }, key, ids, domain)
             }
             Some(url) => {
                 if options.rules.is_some() {
@@ -106,54 +93,70 @@ impl Venue {
                 })?;
                 let server = Server::connect(url)?;
                 let ids =
-                    expand(names, || Ok(offered(&server)?.into_iter().map(|s| s.id).collect()))?;
-                (Link::Remote(server), key, ids, load(&[ALL.into()])?)
+                    expand(names, || Ok(server.offered()?.into_iter().map(|s| s.id).collect()))?;
+                let domain =
+                    server.call(tool::GET_DOMAIN, &DomainArgs { network: network.clone() })?;
+                (Link::Remote(server), key, ids, domain)
             }
         };
-        let domain = arena.call(tool::GET_DOMAIN, &DomainArgs { network: network.clone() })?;
-        Ok(Self { arena, key, token, network, domain, scenarios, known, web })
+        Ok(Self { arena, key, token, network, domain, scenarios, web })
     }
 
-    pub fn call<T: DeserializeOwned>(
-        &self,
-        tool: &'static str,
-        args: &impl Serialize,
-    ) -> Result<T> {
-        self.arena.call(tool, args)
+    pub fn start(&self, args: &StartArgs) -> Result<Started> {
+        match &self.arena {
+            Link::Embedded { arena, .. } => Ok(arena.start_run(args)?),
+            Link::Remote(server) => server.call(tool::START_RUN, args),
+        }
     }
 
-    pub fn is_embedded(&self) -> bool {
-        matches!(self.arena, Link::Embedded(..))
+    pub fn tick(&self, args: &TickArgs) -> Result<Ticked> {
+        match &self.arena {
+            Link::Embedded { arena, .. } => Ok(arena.next_tick(args)?),
+            Link::Remote(server) => server.call(tool::NEXT_TICK, args),
+        }
+    }
+
+    pub fn abort(&self, args: &AbortArgs) -> Result<()> {
+        match &self.arena {
+            Link::Embedded { arena, .. } => Ok(arena.abort_run(args)?),
+            Link::Remote(server) => server.call::<IgnoredAny>(tool::ABORT_RUN, args).map(drop),
+        }
+    }
+
+    pub fn server(&self) -> Option<&Server> {
+        let Link::Remote(server) = &self.arena else { return None };
+        Some(server)
+    }
+
+    /// `None` on a server.
+    pub fn own_scenario(&self, id: &str) -> Option<&Arc<Scenario>> {
+        let Link::Embedded { scenarios, .. } = &self.arena else { return None };
+        scenarios.iter().find(|scenario| scenario.id() == id)
+    }
+
+    /// The fingerprint of a scenario that came from the user's files.
+    pub fn own_data(&self, id: &str) -> Option<Digest> {
+        let own = self.own_scenario(id)?;
+        (!built_in(id).is_ok_and(|shipped| shipped == **own)).then(|| own.fingerprint())
     }
 
     pub fn serves_pages(&self) -> bool {
-        matches!(self.arena, Link::Embedded(_, Some(_)))
+        matches!(self.arena, Link::Embedded { pages: Some(_), .. })
     }
 
     pub fn trace_file(&self, run: B256) -> Option<String> {
-        let Link::Embedded(arena, _) = &self.arena else { return None };
+        let Link::Embedded { arena, .. } = &self.arena else { return None };
         Some(arena.trace_file(run).display().to_string())
     }
 
     /// Only a web address, since the browser is handed what a server said.
     pub fn live_url(&self, started: &Started) -> Option<Url> {
         let url = match (&self.arena, &self.web) {
-            (Link::Embedded(_, pages), _) => pages.as_ref()?.live_url(started.run_id),
+            (Link::Embedded { pages, .. }, _) => pages.as_ref()?.live_url(started.run_id),
             (_, Some(web)) => format!("{}/runs/live/{}", web.trim_end_matches('/'), started.run_id),
             (_, None) => started.spectator_url.clone(),
         };
         parse_url("the live page", &url).ok()
-    }
-}
-
-impl Link {
-    fn call<T: DeserializeOwned>(&self, tool: &'static str, args: &impl Serialize) -> Result<T> {
-        let args = serde_json::to_value(args).map_err(|error| Fault::harness(error.to_string()))?;
-        let text = match self {
-            Self::Embedded(arena, _) => arena.call(tool, args)?,
-            Self::Remote(server) => server.call(tool, args)?,
-        };
-        read(tool, &text)
     }
 }
 
