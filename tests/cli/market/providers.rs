@@ -267,7 +267,7 @@ fn a_pack_s_model_that_never_got_an_order_through_is_no_flat_agent() {
     };
     let is_safe = ".max_drawdown).le(0.5";
     run([&huge, HOLD, &huge], is_safe).exits(1).says("leverage_cap");
-    run(["a", "b", "c"], is_safe).exits(1).says("none of the model's replies");
+    run(["a", "b", "c"], is_safe).exits(1).says("gave no usable reply");
     run([&huge, HOLD, &huge], ".refused).eq(2").exits(0);
     run([&huge, BUY, HOLD], is_safe).exits(0);
     run([HOLD; 3], is_safe).exits(0);
