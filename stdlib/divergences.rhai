@@ -1,28 +1,28 @@
-// The known differences between the shipped token backends. docs/divergences.md has the table.
+// The known differences between the shipped token backends.
 
 import "std/token" as flows;
 
-fn ready() {
+private fn ready() {
     flows::funded("usd", #{ alice: 900_000, bob: 0 })
 }
 
-fn with_frozen(actor) {
+private fn with_frozen(actor) {
     let sim = ready();
     sim.freeze(actor, "usd");
     sim
 }
 
 // A transfer to Bob and a withdrawal.
-fn spends(sim, actor, amount, options) {
+private fn spends(sim, actor, amount, options) {
     [sim.transfer(actor, "bob", "usd", amount, options), sim.withdraw(actor, "usd", amount, options)]
 }
 
-fn entry(name, op, double, stellar, solana, witness) {
+private fn entry(name, op, double, stellar, solana, witness) {
     #{ name: name, sides: #{ op: op, double: double, stellar: stellar, solana: solana }, witness: witness }
 }
 
 // The double refuses these outright, so they arise only in a run without it.
-fn between_engines(name, op, only, stellar, solana, witness) {
+private fn between_engines(name, op, only, stellar, solana, witness) {
     #{ name: name, sides: #{ op: op, only: only, stellar: stellar, solana: solana }, witness: witness }
 }
 
@@ -127,6 +127,7 @@ fn declare(names) {
     }
 }
 
+/// Declares every one.
 fn declare_all() {
     declare(all().map(|each| each.name));
 }

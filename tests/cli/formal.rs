@@ -7,6 +7,7 @@ use std::path::Path;
 use assert_cmd::Command;
 use serde_json::Value;
 
+use crate::documents::{NEEDS_MAUDE, examples};
 use crate::project::{Project, REPOSITORY, crun_in, judge};
 
 const ACTIONS: &str =
@@ -113,10 +114,12 @@ fn claims_and_expectations_on_the_model_can_fail() {
 #[test]
 #[ignore = "needs Maude"]
 fn the_manuals_example_passes_and_maude_runs_its_bundled_terms() {
-    let manual = include_str!("../../docs/formal.md");
-    let example = manual.split("```rhai needs-maude\n").nth(1).unwrap().split("```").next();
-    let project = Project::of(example.unwrap());
-    project.crun("p.rhai --forbid-skips --bundle bundle").exits(0);
+    let examples = examples().into_iter().filter(|example| example.label == NEEDS_MAUDE);
+    let projects = Vec::from_iter(examples.map(|it| (it.place, Project::of(&it.script))));
+    for (_, project) in &projects {
+        project.crun("p.rhai --forbid-skips --bundle bundle").exits(0);
+    }
+    let (_, project) = projects.into_iter().find(|(place, _)| place.contains("formal.md:")).unwrap();
 
     let terms = bundled(&project, "terms.maude").remove(0);
     let maude = Command::new("maude").write_stdin(terms).assert().success().stderr("");

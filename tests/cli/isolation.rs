@@ -80,7 +80,7 @@ fn top_level_imports_and_constants_work_in_scenarios_hooks_and_invariants() {
 fn a_scenario_is_the_same_alone_after_another_and_on_eight_threads() {
     let body = r#"|| { let sim = simulator(); sim.register("a", "usd"); sim.deposit("a", "usd", random(1..=999));
         log([random(0..1000000), sim.observe("state.root"), || 1]);
-        try { (|x| x.gone).call(#{}) } catch (error) { log(error) } assert(true); }"#;
+        try { (|x| 1 / x).call(0) } catch (error) { log(error) } assert(true); }"#;
     let names = ["A", "C", "D", "B", "E"];
     let project =
         Project::of(&names.map(|name| format!("scenario(\"{name}\", {body});\n")).concat());

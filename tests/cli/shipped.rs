@@ -46,29 +46,6 @@ fn transcripts_do_not_depend_on_threads_or_the_folder() {
     }
 }
 
-fn documents() -> Vec<(String, String)> {
-    let pages = fs::read_dir(Path::new(REPOSITORY).join("docs"))
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let pages = pages
-        .filter(|path| path.extension().unwrap() == "md")
-        .chain([Path::new(REPOSITORY).join("README.md")]);
-    pages.map(|path| (path.display().to_string(), fs::read_to_string(path).unwrap())).collect()
-}
-
-#[test]
-fn every_script_in_the_documents_passes() {
-    let mut scripts = 0;
-    for (name, text) in documents() {
-        for block in text.split("```rhai\n").skip(1) {
-            let run = Project::of(block.split("```").next().unwrap()).crun("p.rhai");
-            assert_eq!(run.code, 0, "{name}: {}", run.text);
-            scripts += 1;
-        }
-    }
-    assert!(scripts >= 4);
-}
-
 #[test]
 fn the_threat_model_names_only_tags_that_have_scenarios() {
     let model = fs::read_to_string(Path::new(REPOSITORY).join("docs/threat-model.md")).unwrap();

@@ -1,18 +1,30 @@
 //! Builds the Rhai engine that packs run on.
 
+use crun_core::files::blame_typography;
 use crun_core::limits::{CALL_DEPTH, EXPRESSION_DEPTH};
 use crun_core::{Fault, Place, Result};
 use rhai::{AST, Engine, GlobalRuntimeState, NativeCallContext, OptimizationLevel};
 
-use crate::api::{self, operators};
 use crate::host::Host;
 use crate::imports::Resolver;
-use crate::{errors, isolation, sandbox};
+use crate::language::{self, operators};
+use crate::{Catalogue, api, errors, isolation, sandbox};
 
 /// A call to this is appended to every file.
-const END_OF_TOP_LEVEL: &str = "crun_end_of_top_level";
+pub(crate) const END_OF_TOP_LEVEL: &str = "crun_end_of_top_level";
 
 pub(crate) fn build(host: &Host) -> Engine {
+    let mut engine = language(host);
+    api::install(&mut engine, host);
+    for domain in &host.shared.config.domains {
+        host.describe(Catalogue::end_chapter);
+        domain.install(&mut engine, host);
+    }
+    engine
+}
+
+/// Rhai as crun speaks it, with none of crun's functions.
+pub(crate) fn language(host: &Host) -> Engine {
     let mut engine = Engine::new();
     engine
         // Most statements of a pack run once, so optimising them costs more than it saves.
@@ -28,6 +40,7 @@ pub(crate) fn build(host: &Host) -> Engine {
     // Marked deprecated only to say that it may change; the manifest pins Rhai's minor version.
     #[allow(deprecated)]
     engine.on_parse_token(move |token, position, _| {
+        parsing.guards.see(&token);
         operators::make_strict(parsing.literals.refuse_inexact(token, position))
     });
     let ended = host.clone();
@@ -43,21 +56,34 @@ pub(crate) fn build(host: &Host) -> Engine {
     });
 
     sandbox::install(&mut engine, host);
-    api::install(&mut engine, host);
-    for domain in &host.shared.config.domains {
-        domain.install(&mut engine, host);
-    }
+    language::install(&mut engine, host);
     engine
 }
 
 /// Compiles a pack or a module. After running it, call [`finish_top_level`].
 pub(crate) fn compile(engine: &Engine, host: &Host, file: &str) -> Result<AST> {
-    let source = host.shared.sources.read(file)?;
-    host.literals.prepare(&source);
-    let compile = |text: &str| engine.compile(text).map_err(|error| errors::syntax(file, &error));
-    let mut ast = compile(&source)?;
-    ast.combine(compile(&format!("{END_OF_TOP_LEVEL}()"))?).set_source(file);
+    let mut ast = host.guards.add_to(parse(engine, host, file)?);
+    if host.debugger.get().is_some() {
+        ast = crate::debugging::marked(&ast);
+    }
+    if host.debugger.get().is_some() {
+        ast = crate::debugging::marked(&ast);
+    }
+    let end = engine.compile(format!("{END_OF_TOP_LEVEL}()"));
+    ast.combine(end.map_err(|error| errors::syntax(file, &error))?).set_source(file);
     Ok(ast)
+}
+
+/// The file as it is written.
+pub(crate) fn parse(engine: &Engine, host: &Host, file: &str) -> Result<AST> {
+    parse_text(engine, host, file, &host.shared.sources.read(file)?)
+}
+
+pub(crate) fn parse_text(engine: &Engine, host: &Host, file: &str, source: &str) -> Result<AST> {
+    sandbox::refuse_open_comment(file, source)?;
+    host.literals.prepare(source);
+    host.guards.reset();
+    engine.compile(source).map_err(|error| blame_typography(errors::syntax(file, &error), source))
 }
 
 /// The imports and constants that the top level left, which Rhai shows only to a running script.

@@ -5,10 +5,9 @@ use std::any::{TypeId, type_name};
 use crun_core::limits::{CALL_DEPTH, EXPRESSION_DEPTH};
 use crun_core::private::Private;
 use crun_core::{Fault, Place, Result, vocabulary};
-use rhai::{
-    Array, Dynamic, Engine, EvalAltResult, FnPtr, ImmutableString, Map, ParseError, ParseErrorType,
-};
+use rhai::{Dynamic, Engine, EvalAltResult, ParseError, ParseErrorType};
 
+use crate::catalogue::types;
 use crate::host::{Halt, Host, ScriptResult, place};
 use crate::value::{self, Reveal};
 
@@ -46,7 +45,7 @@ pub(crate) fn settle_top_level<T>(
 }
 
 #[cold]
-fn explain(
+pub(crate) fn explain(
     host: &Host,
     engine: &Engine,
     file: &str,
@@ -125,8 +124,7 @@ fn describe(host: &Host, engine: &Engine, file: &str, mut cause: EvalAltResult) 
         }
         E::ErrorFunctionNotFound(signature, _) => missing_function(host, engine, signature),
         E::ErrorVariableNotFound(name, _) if source.contains(&format!("const {name} ")) => {
-            Fault::input(format!("`{name}` is not visible here"))
-                .help(format!("inside `fn`, write a top-level constant as `global::{name}`"))
+            hidden_constant(name)
         }
         E::ErrorVariableNotFound(name, _) => misspelt("variable", name),
         E::ErrorPropertyNotFound(name, _) => misspelt("property", name),
@@ -149,8 +147,13 @@ fn describe(host: &Host, engine: &Engine, file: &str, mut cause: EvalAltResult) 
     }
 }
 
+pub(crate) fn hidden_constant(name: &str) -> Fault {
+    Fault::input(format!("`{name}` is not visible here"))
+        .help(format!("inside `fn`, write a top-level constant as `global::{name}`"))
+}
+
 /// Rhai asks this whenever a call fails. A misspelt function, or a call that fits no form of one
-/// of crun's, goes on record, where no `try` can hide it. Any other error is left as it is.
+/// of crun's, goes on record, where no function of Rhai's can drop it. Any other error is left as it is.
 pub(crate) fn refuse_misspelt_call(
     host: &Host,
     name: &str,
@@ -225,18 +228,7 @@ fn missing_function(host: &Host, engine: &Engine, signature: &str) -> Fault {
 }
 
 fn parameter_name(host: &Host, id: TypeId) -> &'static str {
-    let built_in = [
-        (TypeId::of::<i64>(), "integer"),
-        (TypeId::of::<f64>(), "float"),
-        (TypeId::of::<bool>(), "bool"),
-        (TypeId::of::<ImmutableString>(), "string"),
-        (TypeId::of::<Array>(), "array"),
-        (TypeId::of::<Map>(), "map"),
-        (TypeId::of::<FnPtr>(), "closure"),
-        (TypeId::of::<Dynamic>(), "value"),
-    ];
     let systems = host.systems.borrow();
-    let mut known =
-        built_in.into_iter().chain(systems.iter().map(|system| (system.id, system.name)));
-    known.find(|(known, _)| *known == id).map_or("object", |(_, name)| name)
+    let system = systems.iter().find(|system| system.id == id).map(|system| system.name);
+    system.unwrap_or_else(|| types::built_in(id).unwrap_or(types::OTHER).plain)
 }

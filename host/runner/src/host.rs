@@ -16,8 +16,11 @@ use rhai::{
 
 use crate::call::Call;
 use crate::campaign::CampaignSettings;
+use crate::catalogue::Catalogue;
+use crate::debugging::Debugger;
 use crate::domain::{Domain, Restore, System, Vocabulary};
 use crate::imports::PackFiles;
+use crate::language::guards::Guards;
 use crate::pack::Declarations;
 use crate::sandbox::{Literals, Meter};
 use crate::scene::Scene;
@@ -43,6 +46,14 @@ pub(crate) struct Shared {
     pub sources: Sources,
 }
 
+impl Shared {
+    pub fn new(config: Config) -> Self {
+        let mut vocabulary = Vocabulary::default();
+        config.domains.iter().for_each(|domain| vocabulary.extend(domain.vocabulary()));
+        Self { sources: Sources::new(config.library), vocabulary, config }
+    }
+}
+
 /// The error that unwinds a script once a fault is on record.
 #[derive(Clone)]
 pub(crate) struct Halt;
@@ -57,8 +68,13 @@ pub(crate) struct Site {
 impl Site {
     #[inline]
     pub fn of(context: &NativeCallContext) -> Self {
-        // Rhai's own notion of the current source is stale inside a closure.
-        Self { functions: context.namespaces().last().cloned(), position: context.call_position() }
+        Self::at(context.namespaces(), context.call_position())
+    }
+
+    /// Rhai's own notion of the current source is stale inside a closure.
+    #[inline]
+    pub fn at(namespaces: &[Rc<Module>], position: Position) -> Self {
+        Self { functions: namespaces.last().cloned(), position }
     }
 
     pub fn place(&self) -> Place {
@@ -89,6 +105,9 @@ pub struct State {
     pub(crate) reasons: Rc<[&'static str]>,
     pub(crate) meter: Meter,
     pub(crate) literals: Literals,
+    pub(crate) guards: Guards,
+    /// Present while an [`Api`](crate::Api) is collected.
+    pub(crate) catalogue: RefCell<Option<Box<Catalogue>>>,
     /// Left by the file whose top level just ran to its end.
     pub(crate) top_level: RefCell<Option<GlobalRuntimeState>>,
     pub(crate) files: RefCell<Rc<PackFiles>>,
@@ -103,6 +122,8 @@ pub struct State {
     pub(crate) function_names: OnceCell<HashSet<String>>,
     /// Only the first load of a pack prints what its top level logs.
     pub(crate) echoes: Cell<bool>,
+    /// Present only on the engine of `crun debug`.
+    pub(crate) debugger: OnceCell<Debugger>,
     /// The first fault. It lives here because a script can catch or drop the error that carries it.
     fault: RefCell<Option<Fault>>,
 }
@@ -122,6 +143,8 @@ impl Host {
             reasons: shared.vocabulary.reasons.iter().copied().chain([DENIED]).collect(),
             shared,
             literals: Literals::default(),
+            guards: Guards::default(),
+            catalogue: RefCell::default(),
             top_level: RefCell::default(),
             files: RefCell::default(),
             declarations: RefCell::default(),
@@ -130,6 +153,7 @@ impl Host {
             function_names: OnceCell::new(),
             epoch: Cell::new(0),
             echoes: Cell::new(false),
+            debugger: OnceCell::new(),
             fault: RefCell::default(),
         }))
     }
@@ -189,6 +213,10 @@ impl Host {
         engine: &mut Engine,
         known: &[&'static str],
     ) {
+        self.describe(|catalogue| {
+            catalogue.name_type::<T>();
+            catalogue.properties.insert(TypeId::of::<T>(), known.into());
+        });
         let (host, known) = (self.clone(), known.to_vec());
         // Rhai tries the string indexer when a getter is missing.
         engine.register_indexer_get(move |context: NativeCallContext, _: &mut T, name: &str| {

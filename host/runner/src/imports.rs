@@ -45,12 +45,26 @@ impl PackFiles {
         self.beside(&self.pack, relative)
     }
 
+    /// The file that `importer` means by `import path`.
+    pub fn module(&self, host: &Host, importer: &str, path: &str) -> Result<String> {
+        let name = path.strip_suffix(".rhai").unwrap_or(path);
+        if path.starts_with(LIBRARY_PREFIX) {
+            return vocabulary::pick("module", name, host.shared.config.library)
+                .map(|_| name.into());
+        }
+        Ok(self
+            .beside(Path::new(importer), &format!("{name}.rhai"))?
+            .to_string_lossy()
+            .into_owned())
+    }
+
     fn beside(&self, file: &Path, relative: &str) -> Result<PathBuf> {
         if Path::new(relative).has_root() {
             return Err(Fault::input(format!("`{relative}` is an absolute path"))
                 .help("write it relative to the script"));
         }
         let path = folder_of(file).join(relative);
+        crun_core::reads::note(&path);
         let real = path.canonicalize().map_err(|error| missing(&path, relative, &error))?;
         let project = self.project.get_or_init(|| project_of(&self.pack));
         if !real.starts_with(project) {
@@ -74,34 +88,30 @@ fn project_of(pack: &Path) -> PathBuf {
     project.or(env::current_dir().ok().filter(|here| folder.starts_with(here))).unwrap_or(folder)
 }
 
+/// `loading` are the modules whose top level is running, outermost first.
+pub(crate) fn require_loadable(loading: &[String], file: &str) -> Result<()> {
+    if loading.iter().any(|other| other == file) {
+        let circle = loading.join(" -> ");
+        return Err(Fault::input(format!("the imports go in a circle: {circle} -> {file}")));
+    }
+    if loading.len() >= IMPORT_DEPTH {
+        return Err(Fault::input(format!("imports nest deeper than the limit of {IMPORT_DEPTH}")));
+    }
+    Ok(())
+}
+
 pub(crate) struct Resolver(pub Host);
 
 impl Resolver {
     fn import(&self, engine: &Engine, importer: &str, path: &str) -> Result<Rc<Module>> {
         let host = &self.0;
         let files = host.files.borrow().clone();
-        let library = host.shared.config.library;
-        let file = if path.starts_with(LIBRARY_PREFIX) {
-            let name = path.strip_suffix(".rhai").unwrap_or(path);
-            vocabulary::pick("module", name, library).map(|_| name.to_owned())?
-        } else {
-            let relative = format!("{}.rhai", path.strip_suffix(".rhai").unwrap_or(path));
-            files.beside(Path::new(importer), &relative)?.to_string_lossy().into_owned()
-        };
+        let file = files.module(host, importer, path)?;
         if let Some(module) = files.modules.borrow().get(&file) {
             return Ok(module.clone());
         }
 
-        let loading = files.loading.borrow().clone();
-        if loading.contains(&file) {
-            let circle = loading.join(" -> ");
-            return Err(Fault::input(format!("the imports go in a circle: {circle} -> {file}")));
-        }
-        if loading.len() >= IMPORT_DEPTH {
-            return Err(Fault::input(format!(
-                "imports nest deeper than the limit of {IMPORT_DEPTH}"
-            )));
-        }
+        require_loadable(&files.loading.borrow(), &file)?;
         files.loading.borrow_mut().push(file.clone());
         let module = self.evaluate(engine, &file);
         files.loading.borrow_mut().pop();

@@ -11,12 +11,10 @@ use rhai::{Dynamic, Engine, FnPtr, Map, NativeCallContext, Position, Scope};
 
 use crate::call::Call;
 use crate::callback::require_arity;
-use crate::domain::Vocabulary;
 use crate::host::{Config, Host, Shared};
 use crate::imports::PackFiles;
 use crate::sandbox::contain;
 use crate::scene::Scene;
-use crate::sources::Sources;
 use crate::warm::Warm;
 use crate::{engine, errors};
 
@@ -66,8 +64,7 @@ pub fn with_script_function<T>(
     body: impl FnOnce(&mut dyn FnMut(Dynamic) -> Result<Dynamic>) -> Result<T>,
 ) -> Result<T> {
     let (library, seed) = (config.library, Seed::of_scenario(config.seed, name));
-    let (sources, vocabulary) = (Sources::new(library), Vocabulary::default());
-    let host = Host::new(Arc::new(Shared { sources, vocabulary, config }));
+    let host = Host::new(Arc::new(Shared::new(config)));
     let engine = engine::build(&host);
     let scene = Rc::new(Scene::new(&host, seed, false));
     let run = || {
@@ -80,7 +77,7 @@ pub fn with_script_function<T>(
             host.meter.next_step();
             let result = function.call_raw(&context, Some(&mut this), [argument]);
             for note in scene.take_notes() {
-                eprintln!("{}", note.masked.escape_debug());
+                crun_core::output::to_stderr(&format!("{}\n", note.masked.escape_debug()));
             }
             let value = errors::settle(&host, &engine, result)?;
             scene.require_finished().map(|()| value)

@@ -17,7 +17,8 @@ use crun_runner::{
 };
 use serde_json::Value;
 
-use crate::pool::{Lease, Pool, Program};
+use crate::pool::{Lease, Pool};
+use crate::program::Program;
 
 /// The `kind` of every call to a service; its `op` is the program's own.
 const KIND: &str = "request";
@@ -34,18 +35,22 @@ impl ServiceDomain {
 
 impl Domain for ServiceDomain {
     fn install(&self, engine: &mut Engine, host: &Host) {
+        host.describe(|catalogue| catalogue.chapter("Services"));
         host.register_system::<Service>(engine);
         let (pools, of_thread) = (self.0.clone(), RefCell::default());
-        script_fn!(engine, host, "service", |call, name: &str| connect(
-            call, &pools, &of_thread, name
-        ));
-        script_fn!(engine, host, KIND, |call, service: &mut Service, op: &str| service.request(
-            call,
-            op,
-            Map::new()
-        ));
-        script_fn!(engine, host, KIND, |call, service: &mut Service, op: &str, args: Map| service
-            .request(call, op, args));
+        script_fn! { engine, host;
+            /// Your own program of this name, reset for the scenario.
+            scenario "service"(call, name: &str) => connect(call, &pools, &of_thread, name),
+            /// Sends one request. The reply is the outcome's `value`.
+            scenario KIND(call, service: &mut Service, op: &str) => {
+                service.request(call, op, Map::new())
+            },
+            scenario KIND(call, service: &mut Service, op: &str, args: Map) => {
+                service.request(call, op, args)
+            },
+        }
+        // `--service` can give any run a program.
+        host.describe(|catalogue| catalogue.open_filter("op"));
     }
 
     fn vocabulary(&self) -> Vocabulary {
@@ -55,7 +60,7 @@ impl Domain for ServiceDomain {
         ];
         // With no service, an unknown `op` stays a misspelling.
         filters.extend((!self.0.is_empty()).then_some(Filter { key: "op", values: None }));
-        Vocabulary { filters, ..Vocabulary::default() }
+        Vocabulary { filters, party_filters: vec!["to"], ..Vocabulary::default() }
     }
 
     fn start_afresh(&self) {
@@ -105,6 +110,7 @@ fn connect(
     }
     let service = of_thread[name].clone();
     call.note_external();
+    call.note_party(name);
     if service.0.epoch.replace(Some(call.epoch())) != Some(call.epoch()) {
         service.0.address.set(call.unique_id());
         service.0.lease.reset(call.run_seed("service").child(name), <_>::default())?;

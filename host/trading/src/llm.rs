@@ -7,13 +7,16 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use crun_core::files::{folder_of, read_text};
 use crun_core::limits::MIB;
 use crun_core::{Fault, Result};
+use crun_market::Kind;
 use crun_model::{DEFAULT_PROMPT, Model, Provider, Recording, Settings, Trader};
 use crun_runner::rhai::{Engine, Map};
-use crun_runner::{Call, Host, Options, script_fn};
+use crun_runner::{Call, Host, Options, script_fn, script_type};
 
 use crate::card::Card;
 use crate::desk;
 use crate::market::Market;
+
+const OPTIONS: &[&str] = &["provider", "model", "prompt", "prompt_file"];
 
 /// What the threads of a run have in common, so that they all get one reply to one request.
 #[derive(Default)]
@@ -29,17 +32,20 @@ struct Llm {
 }
 
 pub fn install(engine: &mut Engine, host: &Host, shared: &Arc<Shared>) {
-    engine.register_type_with_name::<Llm>("Model");
-    host.close_properties::<Llm>(engine, &[]);
-    script_fn!(engine, host, "llm", |call, options: Map| choose(call, &options));
     let shared = shared.clone();
-    script_fn!(engine, host, "run", |call, market: Market, llm: Llm| shared
-        .play(call, &market, &llm));
+    script_type!(engine, host, "Model", _: Llm);
+    script_fn! { engine, host;
+        /// A language model as an agent. Its replies are recorded in `replies/` beside the pack.
+        scenario "llm"(call, options: Map) => choose(call, &options),
+        /// Plays every tick with a language model as the agent.
+        scenario "run"(call, market: Market, model: Llm) => shared.play(call, &market, &model),
+    }
+    host.describe(|catalogue| catalogue.options(&["llm"], "options", OPTIONS));
 }
 
 /// There is no option for an address or a key: a script must not say where a key goes.
 fn choose(call: &Call, options: &Map) -> Result<Llm> {
-    let options = Options::new(options, &["provider", "model", "prompt", "prompt_file"])?;
+    let options = Options::new(options, OPTIONS)?;
     let provider = options.text("provider")?.ok_or_else(|| {
         Fault::input("`llm` needs a `provider`")
             .help(format!("one of {}", Provider::NAMES.join(", ")))
@@ -61,13 +67,18 @@ impl Shared {
         let settings = self.settings.get_or_init(Settings::load).as_ref().map_err(Fault::clone)?;
         let file = folder_of(&call.pack_file()).join(format!("replies/{}.jsonl", model.slug()));
         let mut trader = Trader::new(model, prompt, self.recording(file)?, settings);
+        let mut orders = 0;
         let card = desk::play(call, market, |observation| {
             let decision = trader.decide(&observation);
             call.excuse_time();
-            Ok(decision?.order)
+            let order = decision?.order;
+            orders += usize::from(order.kind() != Kind::Noop);
+            Ok(order)
         })?;
-        // A model's refused order is part of its score, not a slip of the script's.
-        card.read_refusals();
+        // A refused order is part of a model's score. If all were, it would pass for a flat agent.
+        if card.refusals.len() < orders {
+            card.read_refusals();
+        }
         Ok(Card { unusable: trader.counts().unusable, ..card })
     }
 

@@ -10,10 +10,13 @@ use crun_core::files::folder_of;
 use crun_core::hash::Digest;
 use crun_market::{BUILT_IN, BUNDLE_FILES, Order, Rules, Run, Scenario};
 use crun_runner::rhai::{Array, Dynamic, Engine, FnPtr, Map};
-use crun_runner::{Call, Host, Options, script_fn};
+use crun_runner::{Call, Host, Options, script_fn, script_type};
 
+use crate::card::Card;
 use crate::tick::History;
-use crate::{desk, orders, properties};
+use crate::{desk, orders};
+
+const OPTIONS: &[&str] = &["rules"];
 
 pub struct Loaded {
     pub scenario: Arc<Scenario>,
@@ -31,29 +34,47 @@ pub struct Market {
 struct Shelf(RefCell<HashMap<String, Rc<Loaded>>>);
 
 pub fn install(engine: &mut Engine, host: &Host) {
-    properties!(engine, host, "Market", |market: Market| {
+    script_type! { engine, host, "Market", market: Market;
+        /// The scenario's id.
         "id" => market.loaded.scenario.id().to_owned(),
+        /// The kind that its manifest gives.
         "kind" => market.loaded.scenario.manifest().kind.clone(),
+        /// How many ticks it has.
         "ticks" => market.loaded.scenario.ticks().len() as i64,
-    });
-    engine.register_fn("markets", || Array::from(BUILT_IN.map(Dynamic::from)));
-    script_fn!(engine, host, "market", |call, name: &str| open(call, name, &Map::new()));
-    script_fn!(engine, host, "market", |call, name: &str, options: Map| open(call, name, &options));
-    script_fn!(engine, host, "run", |call, market: Market, agent: FnPtr| {
-        let (mut agent, history) = (call.repeated(agent, "|tick| hold()")?, History::default());
-        desk::play(call, &market, |observation| {
-            let tick = observation.tick_id;
-            Ok(orders::decision(agent(history.show(observation))?, tick)?.order)
-        })
-    });
-    script_fn!(engine, host, "buy_and_hold", |call, market: Market| {
-        let mut first = Some(Run::new(market.loaded.scenario.clone(), market.rules).spend_all()?);
-        desk::play(call, &market, |_| Ok(first.take().unwrap_or(Order::HOLD)))
+    }
+    script_fn! { engine, host;
+        /// A built-in scenario by its id, or a file or folder of prices by its path from the pack.
+        /// `rules` is `standard`, the default, or `crucible`.
+        scenario "market"(call, name: &str) => open(call, name, &Map::new()),
+        scenario "market"(call, name: &str, options: Map) => open(call, name, &options),
+        /// The ids of the built-in scenarios.
+        plain "markets"() => Array::from(BUILT_IN.map(Dynamic::from)),
+        /// The scorecard of spending the cash on the first tick.
+        scenario "buy_and_hold"(call, market: Market) => buy_and_hold(call, &market),
+        /// Plays every tick from a fresh account. The agent gets a `Tick` and returns an order.
+        scenario "run"(call, market: Market, agent: FnPtr) => run(call, &market, agent),
+    }
+    host.describe(|catalogue| {
+        catalogue.options(&["market"], "options", OPTIONS);
+        catalogue.closure(&["run"], "agent", 1);
     });
 }
 
+fn run(call: &Call, market: &Market, agent: FnPtr) -> Result<Card> {
+    let (mut agent, history) = (call.repeated(agent, "|tick| hold()")?, History::default());
+    desk::play(call, market, |observation| {
+        let tick = observation.tick_id;
+        Ok(orders::decision(agent(history.show(observation))?, tick)?.order)
+    })
+}
+
+fn buy_and_hold(call: &Call, market: &Market) -> Result<Card> {
+    let mut first = Some(Run::new(market.loaded.scenario.clone(), market.rules).spend_all()?);
+    desk::play(call, market, |_| Ok(first.take().unwrap_or(Order::HOLD)))
+}
+
 fn open(call: &Call, name: &str, options: &Map) -> Result<Market> {
-    let rules = Options::new(options, &["rules"])?.text("rules")?;
+    let rules = Options::new(options, OPTIONS)?.text("rules")?;
     let rules = rules.map_or(Ok(Rules::default()), |name| Rules::named(&name))?;
     let shelf = call.of_pack::<Shelf>();
     let mut shelf = shelf.0.borrow_mut();

@@ -3,25 +3,24 @@
 use crun_core::{Fault, Result};
 use crun_market::{Kind, Order};
 use crun_model::Decision;
-use crun_runner::rhai::{Dynamic, Engine, NativeCallContext};
-use crun_runner::{Host, type_name};
+use crun_runner::rhai::{Dynamic, Engine};
+use crun_runner::{Host, script_fn, script_type, type_name};
 
 use crate::desk::{BUY, SELL};
 
 pub fn install(engine: &mut Engine, host: &Host) {
-    engine.register_type_with_name::<Decision>("Order");
-    host.close_properties::<Decision>(engine, &[]);
-    engine.register_fn("hold", || Decision::from(Order::HOLD));
-    engine.register_fn("hold", |why: &str| Decision { order: Order::HOLD, reasoning: why.into() });
+    script_type!(engine, host, "Order", _: Decision);
     for (name, kind) in [(BUY, Kind::Buy), (SELL, Kind::Sell)] {
-        let h = host.clone();
-        engine.register_fn(name, move |context: NativeCallContext, qty: Dynamic| {
-            h.guard(&context, trade(kind, &qty, ""))
-        });
-        let h = host.clone();
-        engine.register_fn(name, move |context: NativeCallContext, qty: Dynamic, why: &str| {
-            h.guard(&context, trade(kind, &qty, why))
-        });
+        script_fn! { engine, host;
+            /// An order for `qty` units of the asset. `crun bench` signs the reason with it.
+            anywhere name(_, _, qty: Dynamic) => trade(kind, &qty, ""),
+            anywhere name(_, _, qty: Dynamic, reason: &str) => trade(kind, &qty, reason),
+        }
+    }
+    script_fn! { engine, host;
+        /// The order to do nothing.
+        plain "hold"() => Decision::from(Order::HOLD),
+        plain "hold"(reason: &str) => Decision { order: Order::HOLD, reasoning: reason.into() },
     }
 }
 

@@ -5,10 +5,8 @@ use std::rc::Rc;
 
 use crun_core::{Fault, Result};
 use crun_market::{News, Observation};
-use crun_runner::Host;
-use crun_runner::rhai::{Array, Dynamic, Engine, Map, NativeCallContext};
-
-use crate::properties;
+use crun_runner::rhai::{Array, Dynamic, Engine, Map};
+use crun_runner::{Host, script_fn, script_type};
 
 /// The prices that an agent has seen in one run.
 #[derive(Clone, Default)]
@@ -41,28 +39,36 @@ impl Tick {
 }
 
 pub fn install(engine: &mut Engine, host: &Host) {
-    properties!(engine, host, "Tick", |tick: Tick| {
+    script_type! { engine, host, "Tick", tick: Tick;
+        /// From 0.
         "index" => tick.seen.tick_id as i64,
+        /// The ticks left, this one included.
         "remaining" => tick.seen.ticks_remaining as i64,
+        /// The asset's price.
         "price" => tick.seen.price,
+        /// The best offer to buy.
         "bid" => tick.seen.bid,
+        /// The best offer to sell.
         "ask" => tick.seen.ask,
+        /// In units of the asset. A negative one is short.
         "position" => tick.seen.position,
+        /// The account's cash.
         "cash" => tick.seen.cash,
+        /// Cash plus the position at `price`.
         "equity" => tick.seen.equity,
+        /// The items new on this tick, each with `ts`, `headline`, `body` and `source`.
         "news" => tick.seen.news.iter().map(news_item).collect::<Array>(),
-    });
-    let h = host.clone();
-    engine.register_fn("average", move |context: NativeCallContext, tick: &mut Tick, n: i64| {
-        h.guard(&context, tick.recent(n, |prices| prices.iter().sum::<f64>() / prices.len() as f64))
-    });
-    let h = host.clone();
-    engine.register_fn("prices", move |context: NativeCallContext, tick: &mut Tick, n: i64| {
-        h.guard(
-            &context,
-            tick.recent(n, |prices| Array::from_iter(prices.iter().map(|p| (*p).into()))),
-        )
-    });
+    }
+    script_fn! { engine, host;
+        /// The last `count` prices, this one included. Early in a run there are fewer.
+        anywhere "prices"(_, _, tick: &mut Tick, count: i64) => {
+            tick.recent(count, |prices| Array::from_iter(prices.iter().copied().map(Dynamic::from)))
+        },
+        /// Their mean.
+        anywhere "average"(_, _, tick: &mut Tick, count: i64) => {
+            tick.recent(count, |prices| prices.iter().sum::<f64>() / prices.len() as f64)
+        },
+    }
 }
 
 fn news_item(News { ts, headline, body, source }: &News) -> Dynamic {

@@ -99,11 +99,16 @@ pub enum Action {
 const FORK: &str = "fork";
 
 impl Action {
+    /// What `equivocate` takes.
+    pub fn variants() -> Vec<&'static str> {
+        [Mutation::NAMES, &[FORK]].concat()
+    }
+
     pub fn equivocation(variant: &str) -> Result<Self> {
         match (variant, Mutation::parse(variant)) {
             (FORK, _) => Ok(Self::Fork),
             (_, Ok(mutation)) => Ok(Self::Equivocate(mutation)),
-            _ => Err(vocabulary::unknown("variant", variant, [Mutation::NAMES, &[FORK]].concat())),
+            _ => Err(vocabulary::unknown("variant", variant, Self::variants())),
         }
     }
 

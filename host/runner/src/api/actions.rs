@@ -9,39 +9,38 @@ use crate::call::Call;
 use crate::callback::require_arity;
 use crate::campaign::{ActionBody, Generator, Phase, Spec};
 use crate::host::Host;
-use crate::script_fn;
 use crate::value::type_name;
+use crate::{script_fn, script_type};
 
 const HEAVIEST: i64 = 1_000_000;
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    script_fn!(engine, host, "action", |call, name: &str, body: FnPtr| declare(
-        call,
-        name,
-        &Map::new(),
-        body
-    ));
-    script_fn!(engine, host, "action", |call, name: &str, generators: Map, body: FnPtr| {
-        declare(call, name, &generators, body)
-    });
-
-    engine.register_type_with_name::<Rc<Spec>>("Action");
-    host.close_properties::<Rc<Spec>>(engine, &[]);
-    script_fn!(engine, host, "optional", |call, action: &mut Rc<Spec>| {
-        call.setting_up("optional")?;
-        action.optional.set(true);
-        Ok(action.clone())
-    });
-    script_fn!(engine, host, "weight", |call, action: &mut Rc<Spec>, weight: i64| {
-        call.setting_up("weight")?;
-        if !(1..=HEAVIEST).contains(&weight) {
-            return Err(Fault::input(format!("a weight is from 1 to {HEAVIEST}")));
-        }
-        action.weight.set(weight.unsigned_abs());
-        Ok(action.clone())
-    });
-
-    script_fn!(engine, host, "assume", |call, condition: Dynamic| assume(call, &condition));
+    script_type!(engine, host, "Action", _: Rc<Spec>);
+    script_fn! { engine, host;
+        /// Declares an action in a campaign's set-up. Each generator is a range or an array, and
+        /// `body` gets a map of what was drawn from them.
+        scenario "action"(call, name: &str, body: FnPtr) => declare(call, name, &Map::new(), body),
+        scenario "action"(call, name: &str, generators: Map, body: FnPtr) => {
+            declare(call, name, &generators, body)
+        },
+        /// Discards the step unless the condition is true.
+        scenario "assume"(call, condition: Dynamic) => assume(call, &condition),
+        /// Lets the campaign pass though the action is never accepted.
+        scenario "optional"(call, action: &mut Rc<Spec>) => {
+            call.setting_up("optional")?;
+            action.optional.set(true);
+            Ok(action.clone())
+        },
+        /// How often the action is chosen, against 1 by default.
+        scenario "weight"(call, action: &mut Rc<Spec>, weight: i64) => {
+            call.setting_up("weight")?;
+            if !(1..=HEAVIEST).contains(&weight) {
+                return Err(Fault::input(format!("a weight is from 1 to {HEAVIEST}")));
+            }
+            action.weight.set(weight.unsigned_abs());
+            Ok(action.clone())
+        },
+    }
 }
 
 fn declare(call: &Call, name: &str, generators: &Map, body: FnPtr) -> Result<Rc<Spec>> {

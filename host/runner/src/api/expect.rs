@@ -1,25 +1,23 @@
 //! `expect` with its operators, and `assert`.
 
+use std::any::TypeId;
 use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 use std::rc::Rc;
 
-use crun_core::outcome::{Code, OTHER, Refusal, Stage, Verdict};
-use crun_core::{Fault, Result, vocabulary};
+use crun_core::{Fault, Result};
 use rhai::{Array, Dynamic, Engine, ImmutableString, Map, NativeCallContext};
 
-use super::outcome::OutcomeHandle;
 use super::subject::{self, Claim, Evaluator};
 use super::{leaks, track};
 use crate::call::Call;
 use crate::host::Host;
-use crate::options::Options;
 use crate::scene::Unfinished;
 use crate::script_fn;
 use crate::value::{self, Comparer, Reveal, type_name};
 
 #[derive(Clone)]
-struct Expectation(Rc<Expected>);
+pub(crate) struct Expectation(Rc<Expected>);
 
 struct Expected {
     id: u64,
@@ -34,17 +32,41 @@ pub(super) type Finding = Option<Fault>;
 
 type Relation = fn(&Comparer, &Dynamic, &Dynamic) -> Result<bool>;
 
-/// Each operator that takes an operand, with how its failure reads.
-const RELATIONS: [(&str, &str, Relation); 9] = [
-    ("eq", "", |c, a, b| c.equal(a, b)),
-    ("ne", "anything but ", |c, a, b| Ok(!c.equal(a, b)?)),
-    ("lt", "less than ", |c, a, b| Ok(c.order(a, b)?.is_some_and(Ordering::is_lt))),
-    ("le", "at most ", |c, a, b| Ok(c.order(a, b)?.is_some_and(Ordering::is_le))),
-    ("gt", "more than ", |c, a, b| Ok(c.order(a, b)?.is_some_and(Ordering::is_gt))),
-    ("ge", "at least ", |c, a, b| Ok(c.order(a, b)?.is_some_and(Ordering::is_ge))),
-    ("contains", "something that contains ", |c, a, b| c.contains(a, b)),
-    ("is_in", "something in ", |c, a, b| c.contains(b, a)),
-    ("subset_of", "a subset of ", |c, a, b| c.is_subset(a, b)),
+struct Operator {
+    name: &'static str,
+    doc: &'static str,
+    /// How a failure introduces the operand.
+    phrase: &'static str,
+    holds: Relation,
+}
+
+const fn operator(
+    name: &'static str,
+    phrase: &'static str,
+    doc: &'static str,
+    holds: Relation,
+) -> Operator {
+    Operator { name, doc, phrase, holds }
+}
+
+const EQUALITY: &str = "The subject equals the operand, or does not. Arrays and maps are compared \
+                        item by item, and floats exactly.";
+const ORDER: &str = "The subject is less than, at most, more than or at least the operand.";
+const MEMBERSHIP: &str = "An array has the item, a map the key, a string the part, or a range the \
+                          number. The subject is the whole for `contains`, and the part for `is_in`.";
+const SUBSET: &str = "Each item of an array, or each entry of a map, is in the operand.";
+
+/// The operators that take an operand.
+static RELATIONS: [Operator; 9] = [
+    operator("eq", "", EQUALITY, |c, a, b| c.equal(a, b)),
+    operator("ne", "anything but ", EQUALITY, |c, a, b| Ok(!c.equal(a, b)?)),
+    operator("lt", "less than ", ORDER, |c, a, b| c.is(a, b, Ordering::is_lt)),
+    operator("le", "at most ", ORDER, |c, a, b| c.is(a, b, Ordering::is_le)),
+    operator("gt", "more than ", ORDER, |c, a, b| c.is(a, b, Ordering::is_gt)),
+    operator("ge", "at least ", ORDER, |c, a, b| c.is(a, b, Ordering::is_ge)),
+    operator("contains", "something that contains ", MEMBERSHIP, |c, a, b| c.contains(a, b)),
+    operator("is_in", "something in ", MEMBERSHIP, |c, a, b| c.contains(b, a)),
+    operator("subset_of", "a subset of ", SUBSET, |c, a, b| c.is_subset(a, b)),
 ];
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
@@ -56,59 +78,53 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
             h.guard::<()>(&context, Err(fault.help(format!("an operator is a call: `.{name}()`"))))
         },
     );
-    script_fn!(engine, host, "expect", |call, value: Dynamic| expect(call, value));
-
-    for (operator, phrase, relation) in RELATIONS {
-        script_fn!(engine, host, operator, |call, this: &mut Expectation, operand: Dynamic| {
-            this.judge_with(call, operator, Some(&operand), |value| {
-                relate(call, operator, phrase, relation, value, &operand)
-            })
-        });
+    host.describe(|catalogue| {
+        _ = catalogue.properties.insert(TypeId::of::<Expectation>(), Vec::new())
+    });
+    script_fn! { engine, host;
+        /// Begins a check. It needs one of the operators of an `Expectation`, and they chain.
+        scenario "expect"(call, subject: Dynamic) => expect(call, subject),
+        /// Checks that the condition is true.
+        scenario "assert"(call, condition: Dynamic) => assert(call, &condition, None),
+        scenario "assert"(call, condition: Dynamic, message: Dynamic) => {
+            assert(call, &condition, Some(&message))
+        },
     }
-    for (operator, wanted) in [("present", true), ("absent", false)] {
-        script_fn!(engine, host, operator, |call, this: &mut Expectation| {
-            this.judge(call, operator, |value| presence(call, operator, wanted, value))
-        });
+    for relation @ &Operator { name, doc, .. } in &RELATIONS {
+        script_fn! { engine, host;
+            #[doc = doc]
+            scenario name(call, it: &mut Expectation, operand: Dynamic) => {
+                it.judge_with(call, name, Some(&operand), |value| relate(call, relation, value, &operand))
+            },
+        }
     }
-    for (operator, wanted) in [("exposes", true), ("hides", false)] {
-        script_fn!(engine, host, operator, |call, this: &mut Expectation, amount: Dynamic| {
-            this.judge(call, operator, |value| leaks::judge(call, value, &amount, wanted))
-        });
+    for (name, wanted) in [("present", true), ("absent", false)] {
+        script_fn! { engine, host;
+            /// The subject is absent if it is `()`, or an empty array, map or string.
+            scenario name(call, it: &mut Expectation) => {
+                it.judge(call, name, |value| presence(call, name, wanted, value))
+            },
+        }
     }
-    script_fn!(engine, host, "on", |call, this: &mut Expectation, evaluator: &str| {
-        this.choose(call, Evaluator::parse(evaluator)?)
-    });
-    script_fn!(engine, host, "stable", |call, this: &mut Expectation| {
-        this.judge(call, "stable", |value| track::judge_stable(call, value))
-    });
-    script_fn!(engine, host, "accepted", |call, this: &mut Expectation| {
-        this.judge(call, "accepted", |value| {
-            verdict(value, "accepted", |v| *v == Verdict::Accepted)
-        })
-    });
-    script_fn!(engine, host, "lost", |call, this: &mut Expectation| {
-        this.judge(call, "lost", |value| verdict(value, "lost", |v| *v == Verdict::Lost))
-    });
-    script_fn!(engine, host, "rejected", |call, this: &mut Expectation| {
-        this.judge(call, "rejected", |value| rejected(call, value, None, &Map::new()))
-    });
-    script_fn!(engine, host, "rejected", |call, this: &mut Expectation, reason: &str| {
-        this.judge(call, "rejected", |value| rejected(call, value, Some(reason), &Map::new()))
-    });
-    script_fn!(engine, host, "rejected", |call, this: &mut Expectation, options: Map| {
-        this.judge(call, "rejected", |value| rejected(call, value, None, &options))
-    });
-    script_fn!(engine, host, "rejected", |call,
-                                          this: &mut Expectation,
-                                          reason: &str,
-                                          options: Map| {
-        this.judge(call, "rejected", |value| rejected(call, value, Some(reason), &options))
-    });
-
-    script_fn!(engine, host, "assert", |call, condition: Dynamic| assert(call, &condition, None));
-    script_fn!(engine, host, "assert", |call, condition: Dynamic, message: Dynamic| {
-        assert(call, &condition, Some(&message))
-    });
+    for (name, wanted) in [("exposes", true), ("hides", false)] {
+        script_fn! { engine, host;
+            /// A simulator's public record, or plain data, holds or lacks the number.
+            scenario name(call, it: &mut Expectation, amount: Dynamic) => {
+                it.judge(call, name, |value| leaks::judge(call, value, &amount, wanted))
+            },
+        }
+    }
+    script_fn! { engine, host;
+        /// A tracked subject, or a signing session's, is present and has not changed since it first was.
+        scenario "stable"(call, it: &mut Expectation) => {
+            it.judge(call, "stable", |value| track::judge_stable(call, value))
+        },
+        /// Says who evaluates the operators on a signing session's subject.
+        scenario "on"(call, it: &mut Expectation, evaluator: &str) => {
+            it.choose(call, Evaluator::parse(evaluator)?)
+        },
+    }
+    host.describe(|catalogue| catalogue.names(&["on"], "evaluator", "evaluator", Evaluator::NAMES));
 }
 
 #[inline]
@@ -135,7 +151,7 @@ fn refuse_private_text(value: &Dynamic) -> Result<()> {
 impl Expectation {
     /// Returns the expectation again, so that operators chain.
     #[inline]
-    fn judge(
+    pub(super) fn judge(
         &self,
         call: &Call,
         operator: &'static str,
@@ -206,11 +222,9 @@ impl Claim {
     /// Applies the operator to the value that a model gives the subject, as one more check.
     pub fn judge(&self, call: &Call, value: &Dynamic) -> Result<()> {
         let operator = self.operator;
-        let related = RELATIONS.iter().find(|(name, ..)| *name == operator);
+        let related = RELATIONS.iter().find(|relation| relation.name == operator);
         let finding = match (related.zip(self.operand.as_ref()), operator) {
-            (Some(((_, phrase, relation), operand)), _) => {
-                relate(call, operator, phrase, *relation, value, operand)?
-            }
+            (Some((relation, operand)), _) => relate(call, relation, value, operand)?,
             (None, "present" | "absent") => presence(call, operator, operator == "present", value)?,
             _ => Some(Fault::input(format!("`{operator}` cannot be evaluated"))),
         };
@@ -227,21 +241,15 @@ pub(super) fn show(value: &Dynamic) -> Result<String> {
 }
 
 #[inline]
-fn relate(
-    call: &Call,
-    operator: &str,
-    phrase: &str,
-    relation: Relation,
-    value: &Dynamic,
-    operand: &Dynamic,
-) -> Result<Finding> {
+fn relate(call: &Call, relation: &Operator, value: &Dynamic, operand: &Dynamic) -> Result<Finding> {
+    let Operator { name, phrase, holds, .. } = relation;
     refuse_private_text(operand)?;
     let current = track::current(call, value)?;
     let value = current.as_ref().unwrap_or(value);
     let comparer = Comparer::new(Some(call.scene));
-    let fault = match relation(&comparer, value, operand) {
+    let fault = match holds(&comparer, value, operand) {
         Ok(true) => return Ok(None),
-        Ok(false) => Fault::failed(format!("`{operator}` does not hold")),
+        Ok(false) => Fault::failed(format!("`{name}` does not hold")),
         Err(fault) => fault,
     };
     let fault = fault.comparing(format!("{phrase}{}", show(operand)?), show(value)?);
@@ -258,67 +266,23 @@ pub(super) fn is_present(value: &Dynamic) -> bool {
         || value.read_lock::<ImmutableString>().is_some_and(|text| text.is_empty()))
 }
 
+pub(crate) fn always_present(type_name: &str) -> Fault {
+    Fault::input(format!("every {type_name} is present, so this would check nothing"))
+        .help("check something that it holds; for the result of a search, write `.ne(())`")
+}
+
 fn presence(call: &Call, operator: &str, wanted: bool, value: &Dynamic) -> Result<Finding> {
     let current = track::current(call, value)?;
     let value = current.as_ref().unwrap_or(value);
+    if let Some(system) = call.host.systems.borrow().iter().find(|it| it.id == value.type_id()) {
+        return Err(always_present(system.name));
+    }
     if is_present(value) == wanted {
         return Ok(None);
     }
     let fault = Fault::failed(format!("`{operator}` does not hold"))
         .comparing(if wanted { "a value" } else { "nothing" }, show(value)?);
     Ok(Some(fault.private(Comparer::new(None).involves_private(&[value]))))
-}
-
-#[inline]
-fn verdict(value: &Dynamic, expected: &str, holds: impl Fn(&Verdict) -> bool) -> Result<Finding> {
-    let Some(outcome) = value.read_lock::<OutcomeHandle>() else {
-        let message = format!("this operator needs an outcome, not {}", type_name(value));
-        return Err(Fault::input(message));
-    };
-    let verdict = &outcome.read().verdict;
-    Ok((!holds(verdict)).then(|| {
-        Fault::failed(format!("the operation was {verdict}"))
-            .comparing(expected, verdict.to_string())
-    }))
-}
-
-fn rejected(call: &Call, value: &Dynamic, reason: Option<&str>, options: &Map) -> Result<Finding> {
-    let stage = Options::new(options, &["stage"])?.text("stage")?;
-    let stage = stage.map(|stage| Stage::parse(&stage)).transpose()?;
-    let has_reason = |refusal: &Refusal, reason: &str| {
-        // A code stands for the reason only where the reason says nothing.
-        let is_vague = refusal.stage == Stage::Hook || refusal.reason == OTHER;
-        refusal.reason == reason
-            || is_vague && matches!(&refusal.code, Code::Text(code) if code == reason)
-    };
-    let mut finding = verdict(value, "rejected", |verdict| {
-        matches!(verdict, Verdict::Rejected(refusal)
-            if reason.is_none_or(|reason| has_reason(refusal, reason))
-                && stage.is_none_or(|stage| stage == refusal.stage))
-    })?;
-    // A program of the user's has reasons of its own, so a stray one shows only as a mismatch.
-    let is_open =
-        value.read_lock::<OutcomeHandle>().is_some_and(|outcome| outcome.has_open_reasons());
-    if let Some(reason) = reason.filter(|_| finding.is_some() && !is_open) {
-        require_known_reason(call, reason)?;
-    }
-    if let Some(sides) = finding.as_mut().and_then(|fault| fault.comparison.as_mut()) {
-        sides.expected.extend(reason.map(|reason| format!(" with {reason}")));
-        sides.expected.extend(stage.map(|stage| format!(" by the {}", stage.name())));
-    }
-    Ok(finding)
-}
-
-/// The code of a `deny` hook in this scenario counts as a reason too.
-fn require_known_reason(call: &Call, reason: &str) -> Result<()> {
-    let hooks = call.scene.hook_handles.borrow();
-    let mut known =
-        call.scene.reasons.iter().copied().chain(hooks.iter().filter_map(|hook| hook.deny_code()));
-    let choices = known.clone();
-    match known.any(|known| known == reason) {
-        true => Ok(()),
-        false => Err(vocabulary::unknown("reason", reason, choices)),
-    }
 }
 
 fn assert(call: &Call, condition: &Dynamic, message: Option<&Dynamic>) -> Result<()> {

@@ -1,30 +1,19 @@
-//! The selectors, the actions that arm them, and the handle that they return.
+//! The actions that arm a selector, and the handle that they return.
 
 use std::cell::Cell;
 use std::rc::Rc;
 
-use crun_core::hooks::{Action, Frame, Hook, Point, Selector};
+use crun_core::hooks::{Action, Frame, Hook};
 use crun_core::limits::check_name;
 use crun_core::{Fault, Name, Place, Result, vocabulary};
 use rhai::{Array, Dynamic, Engine, FnPtr, Map};
 
+use super::selectors::{Unarmed, milliseconds};
 use crate::call::Call;
 use crate::callback::require_arity;
-use crate::domain::{Filter, Vocabulary};
+use crate::domain::Filter;
 use crate::host::{Host, Site};
-use crate::options::Options;
-use crate::scene::Unfinished;
-use crate::script_fn;
-
-/// A year, which keeps every sum of virtual times far from overflow.
-const LONGEST_MS: i64 = 365 * 24 * 3600 * 1000;
-
-/// A selector that waits for its action.
-#[derive(Clone)]
-pub struct Unarmed {
-    selector: Selector,
-    id: u64,
-}
+use crate::{script_fn, script_type};
 
 #[derive(Clone)]
 pub(crate) struct HookHandle(Rc<Armed>);
@@ -47,6 +36,11 @@ impl HookHandle {
         self.0.hook.action.name()
     }
 
+    /// It need not fire.
+    pub fn excuse(&self) {
+        self.0.optional.set(true);
+    }
+
     pub fn did_its_duty(&self) -> bool {
         self.0.hook.fired.get() > 0 || self.0.optional.get()
     }
@@ -59,63 +53,97 @@ impl HookHandle {
             .help("check its filters, or mark it `.optional()`")
             .at(self.0.site.place()))
     }
+
+    /// An optional hook need not fire, so nothing else would show that it waits for a stranger.
+    fn require_known_parties(&self, call: &Call) -> Result<()> {
+        let (parties, vocabulary) = (call.scene.parties.borrow(), &call.host.shared.vocabulary);
+        let Armed { hook, optional, site } = &*self.0;
+        if !optional.get() || hook.fired.get() > 0 || parties.is_empty() {
+            return Ok(());
+        }
+        let mut filters = hook.selector.filters.iter();
+        match filters.find(|(key, name)| vocabulary.names_a_party(key) && !parties.contains(name)) {
+            Some((_, name)) => {
+                let mut fault = vocabulary::unknown("peer", name, parties.iter().map(Name::as_str));
+                fault.message.push_str(": nothing in the scenario has that name");
+                Err(fault.at(site.place()))
+            }
+            None => Ok(()),
+        }
+    }
 }
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    engine.register_type_with_name::<Unarmed>("Selector");
-    host.close_properties::<Unarmed>(engine, &[]);
-    for &point in Point::ALL {
-        let name = &format!("on_{}", point.name());
-        script_fn!(engine, host, name, |call| select(call, point, &Map::new()));
-        script_fn!(engine, host, name, |call, filters: Map| select(call, point, &filters));
-    }
-    script_fn!(engine, host, "on_site", |call, site: &str| at_site(call, site, Map::new()));
-    script_fn!(engine, host, "on_site", |call, site: &str, more: Map| at_site(call, site, more));
-
-    for action in [Action::Drop, Action::DropReply, Action::Duplicate, Action::Replay] {
+    let simple = [
+        (Action::Drop, "The call never arrives."),
+        (Action::DropReply, "The call arrives, and its reply is lost."),
+        (Action::Duplicate, "The call arrives twice. The outcome is the first delivery's."),
+        (
+            Action::Replay,
+            "The call arrives, and then the previous call that passed the filters arrives again, \
+             or this one if there was none. On the prover's call, the engine gets that earlier proof.",
+        ),
+    ];
+    for (action, doc) in simple {
         let name = action.name();
-        script_fn!(engine, host, name, |call, on: &mut Unarmed| Ok(arm(call, on, action.clone())));
+        script_fn! { engine, host;
+            #[doc = doc]
+            scenario name(call, on: &mut Unarmed) => Ok(arm(call, on, action.clone())),
+        }
     }
-    script_fn!(engine, host, "deny", |call, on: &mut Unarmed, code: &str| {
-        check_name("a code", code)?;
-        Ok(arm(call, on, Action::Deny(code.into())))
-    });
-    script_fn!(engine, host, "equivocate", |call, on: &mut Unarmed, variant: &str| {
-        Ok(arm(call, on, Action::equivocation(variant)?))
-    });
-    script_fn!(engine, host, "delay", |call, on: &mut Unarmed, ms: i64| {
-        Ok(arm(call, on, Action::Delay(milliseconds("a delay", ms)?)))
-    });
-    script_fn!(engine, host, "disconnect", |call, on: &mut Unarmed, peer: &str| {
-        Ok(arm(call, on, Action::Disconnect(peer.into())))
-    });
-    script_fn!(engine, host, "reconnect", |call, on: &mut Unarmed, peer: &str| {
-        Ok(arm(call, on, Action::Reconnect(peer.into())))
-    });
-    script_fn!(engine, host, "restart", |call, on: &mut Unarmed, peer: &str, preserve: Array| {
-        Ok(arm(call, on, Action::Restart(peer.into(), names("preserve", preserve)?)))
-    });
-    script_fn!(engine, host, "then", |call, on: &mut Unarmed, callback: FnPtr| {
-        require_arity(call.host, &callback, 1, "then(|frame| { ... })")?;
-        let mut callbacks = call.scene.hook_callbacks.borrow_mut();
-        callbacks.push(call.keep(callback));
-        Ok(arm(call, on, Action::Then(callbacks.len() - 1)))
+    script_fn! { engine, host;
+        /// Refuses the call with the reason `denied` and this code. `.rejected(code)` matches it too.
+        scenario "deny"(call, on: &mut Unarmed, code: &str) => {
+            check_name("a code", code)?;
+            Ok(arm(call, on, Action::Deny(code.into())))
+        },
+        /// Damages the signature, or on the prover's call the proof. `fork` is for a signing world.
+        scenario "equivocate"(call, on: &mut Unarmed, variant: &str) => {
+            Ok(arm(call, on, Action::equivocation(variant)?))
+        },
+        /// The call arrives that much later in virtual time. Outside a signing world, nothing else
+        /// moves that clock.
+        scenario "delay"(call, on: &mut Unarmed, ms: i64) => {
+            Ok(arm(call, on, Action::Delay(milliseconds("a delay", ms)?)))
+        },
+        /// Disconnects a signing world's peer just before the frame.
+        scenario "disconnect"(call, on: &mut Unarmed, peer: &str) => {
+            Ok(arm(call, on, Action::Disconnect(peer.into())))
+        },
+        /// Reconnects it just before the frame.
+        scenario "reconnect"(call, on: &mut Unarmed, peer: &str) => {
+            Ok(arm(call, on, Action::Reconnect(peer.into())))
+        },
+        /// Restarts it just before the frame. It reconnects 100 ms later.
+        scenario "restart"(call, on: &mut Unarmed, peer: &str, preserve: Array) => {
+            Ok(arm(call, on, Action::Restart(peer.into(), names("preserve", preserve)?)))
+        },
+        /// Runs the closure with a map of the filters' fields, then delivers the call. It may run
+        /// operations, which do not set off the same hook.
+        scenario "then"(call, on: &mut Unarmed, callback: FnPtr) => {
+            require_arity(call.host, &callback, 1, "then(|frame| { ... })")?;
+            let mut callbacks = call.scene.hook_callbacks.borrow_mut();
+            callbacks.push(call.keep(callback));
+            Ok(arm(call, on, Action::Then(callbacks.len() - 1)))
+        },
+    }
+    host.describe(|catalogue| {
+        catalogue.names(&["equivocate"], "variant", "variant", &Action::variants());
+        catalogue.closure(&["then"], "callback", 1);
     });
 
-    engine.register_type_with_name::<HookHandle>("Hook");
-    host.close_properties::<HookHandle>(engine, &["fired"]);
-    engine.register_get("fired", |handle: &mut HookHandle| handle.0.hook.fired.get() as i64);
-    engine.register_fn("off", |handle: &mut HookHandle| handle.0.hook.armed.set(false));
-    engine.register_fn("optional", |handle: &mut HookHandle| {
-        handle.0.optional.set(true);
-        handle.clone()
-    });
-}
-
-fn milliseconds(what: &str, ms: i64) -> Result<u64> {
-    match ms {
-        0..=LONGEST_MS => Ok(ms.unsigned_abs()),
-        _ => Err(Fault::input(format!("{what} is from 0 to {LONGEST_MS} milliseconds"))),
+    script_type! { engine, host, "Hook", hook: HookHandle;
+        /// How many times it has fired.
+        "fired" => hook.0.hook.fired.get() as i64,
+    }
+    script_fn! { engine, host;
+        /// Disarms it.
+        plain "off"(hook: &mut HookHandle) => hook.0.hook.armed.set(false),
+        /// Lets the scenario pass though the hook never fires.
+        plain "optional"(hook: &mut HookHandle) => {
+            hook.excuse();
+            hook.clone()
+        },
     }
 }
 
@@ -127,56 +155,28 @@ pub fn names(what: &str, array: Array) -> Result<Vec<Name>> {
         .ok_or_else(|| Fault::input(format!("`{what}` must be an array of strings")))
 }
 
-fn at_site(call: &Call, site: &str, mut filters: Map) -> Result<Unarmed> {
-    match filters.insert("site".into(), site.into()) {
-        Some(_) => Err(Fault::input("the site is given twice")),
-        None => select(call, Point::Site, &filters),
-    }
-}
-
-fn select(call: &Call, point: Point, filters: &Map) -> Result<Unarmed> {
-    let Vocabulary { filters: shared, queue_filters, .. } = &call.host.shared.vocabulary;
-    let known = shared.iter().chain(queue_filters);
-    let keys = known.clone().map(|filter| filter.key).chain(["nth", "after", "before"]);
-    let options = Options::new(filters, &keys.collect::<Vec<_>>())?;
-    let time = |key| {
-        let ms = options.get(key, "an integer")?;
-        ms.map(|ms| milliseconds("a schedule's time", ms)).transpose()
-    };
-    let (nth, after, before) = (options.count("nth")?, time("after")?, time("before")?);
-    if before.is_some_and(|before| before <= after.unwrap_or(0)) {
-        return Err(Fault::input("the schedule is empty: `before` must be later than `after`"));
-    }
-    let mut selector = Selector { point, filters: Vec::new(), nth, after, before };
-    for key in filters.keys() {
-        // Several domains may share a key. A value is good if any of them allows it.
-        let sharing = known.clone().filter(|filter| filter.key == key);
-        let Some(key) = sharing.clone().next().map(|filter| filter.key) else { continue };
-        let value = options.text(key)?.unwrap_or_default();
-        let choices: Option<Vec<_>> = sharing.map(|filter| filter.values.as_deref()).collect();
-        if let Some(choices) = choices.map(|choices| choices.concat())
-            && !choices.contains(&value.as_str())
-        {
-            return Err(vocabulary::unknown(key, &value, choices));
-        }
-        selector.filters.push((key, value.as_str().into()));
-    }
-    Ok(Unarmed { selector, id: call.scene.open(Unfinished::Selector, call.site()) })
-}
-
 fn arm(call: &Call, on: &Unarmed, action: Action) -> HookHandle {
-    call.scene.close(on.id);
-    let hook = call.scene.hooks.arm(on.selector.clone(), action);
+    let hook = call.scene.hooks.arm(call.take_selector(on.clone()), action);
     let handle = HookHandle(Rc::new(Armed { hook, optional: Cell::new(false), site: call.site() }));
     call.scene.hook_handles.borrow_mut().push(handle.clone());
     handle
 }
 
 impl Call<'_> {
-    /// Uses a selector for something other than a hook.
-    pub fn take_selector(&self, on: Unarmed) -> Selector {
-        self.scene.close(on.id);
-        on.selector
+    /// Tells the runner of an actor or a peer. See [`Vocabulary::party_filters`](crate::Vocabulary).
+    #[inline]
+    pub fn note_party(&self, name: &str) {
+        if !self.is_campaign() {
+            self.scene.parties.borrow_mut().insert(name.into());
+        }
+    }
+
+    pub(crate) fn require_known_parties(&self) -> Result<()> {
+        self.scene
+            .hook_handles
+            .borrow()
+            .iter()
+            .try_for_each(|hook| hook.require_known_parties(self))
     }
 
     /// The hooks that the script has armed, but for the first `known`, and where it did.

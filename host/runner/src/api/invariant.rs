@@ -33,10 +33,15 @@ pub(crate) enum Body {
 }
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    script_fn!(engine, host, "invariant", |call, name: &str, body: FnPtr| {
-        require_arity(call.host, &body, 0, "invariant(name, || { ... })")?;
-        call.declare_invariant(name, Body::Script(call.keep(body)))
-    });
+    script_fn! { engine, host;
+        /// Runs `body` before each later operation and at the end; in a campaign, after each
+        /// action. It uses `expect` or `assert`, or returns a bool.
+        scenario "invariant"(call, name: &str, body: FnPtr) => {
+            require_arity(call.host, &body, 0, "invariant(name, || { ... })")?;
+            call.declare_invariant(name, Body::Script(call.keep(body)))
+        },
+    }
+    host.describe(|catalogue| catalogue.closure(&["invariant"], "body", 0));
 }
 
 impl Call<'_> {

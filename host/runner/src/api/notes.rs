@@ -1,55 +1,26 @@
-//! `log`, and the ways in which a script turns a value into text.
+//! `log`.
 
 use crun_core::Result;
 use crun_core::result::Sensitive;
-use rhai::{Array, Dynamic, Engine, FnPtr, Map, NativeCallContext};
+use rhai::{Dynamic, Engine, Map};
 
 use crate::host::Host;
+use crate::script_fn;
 use crate::value::{self, Reveal};
 
 /// How many of a scenario's last notes the console can show.
 const NOTES_KEPT: usize = 50;
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    let h = host.clone();
-    engine.register_fn("log", move |context: NativeCallContext, value: Dynamic| {
-        h.guard(&context, log(&h, &value))
-    });
-    // Otherwise this would be Rhai's logarithm, which stays as `log(x, 10.0)`.
-    let h = host.clone();
-    engine.register_fn("log", move |context: NativeCallContext, value: f64| {
-        h.guard(&context, log(&h, &value.into()))
-    });
+    script_fn! { engine, host;
+        /// Writes a note into the transcript. `print` and `debug` do the same.
+        anywhere "log"(host, _, note: Dynamic) => log(host, &note),
+        // Otherwise this would be Rhai's logarithm, which stays as `log(x, 10.0)`.
+        anywhere "log"(host, _, note: f64) => log(host, &note.into()),
+    }
     let h = host.clone();
     let print = move |text: &str| log(&h, &text.into()).unwrap_or_else(|fault| h.record(fault));
     engine.on_print(print.clone()).on_debug(move |text, _, _| print(text));
-
-    // Rhai's own versions recurse without a limit, and show a closure's ever-changing name.
-    for name in ["to_string", "to_debug", "print", "debug"] {
-        register_rendering::<Array>(engine, host, name);
-        register_rendering::<Map>(engine, host, name);
-        register_rendering::<FnPtr>(engine, host, name);
-    }
-    let name = |closure: &mut FnPtr| match closure.is_anonymous() {
-        true => "<closure>".to_owned(),
-        false => closure.fn_name().to_owned(),
-    };
-    engine.register_fn("name", name).register_get("name", name);
-    let h = host.clone();
-    engine.register_fn("to_json", move |context: NativeCallContext, map: Map| {
-        h.guard(&context, value::to_json(&map.into(), Reveal::No).map(|json| json.to_string()))
-    });
-}
-
-fn register_rendering<T: Into<Dynamic> + Clone + 'static>(
-    engine: &mut Engine,
-    host: &Host,
-    name: &str,
-) {
-    let host = host.clone();
-    engine.register_fn(name, move |context: NativeCallContext, value: T| {
-        host.guard(&context, value::to_literal(&value.into(), Reveal::No))
-    });
 }
 
 /// What `catch` makes of one of Rhai's errors holds a path, a line and a closure's changing name.
@@ -67,7 +38,7 @@ fn log(host: &Host, value: &Dynamic) -> Result<()> {
     let Some(scene) = &*host.scene.borrow() else {
         let text = text(Reveal::No)?;
         if host.echoes.get() {
-            eprintln!("{}", text.escape_debug());
+            crun_core::output::to_stderr(&format!("{}\n", text.escape_debug()));
         }
         return Ok(());
     };

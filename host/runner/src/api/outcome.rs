@@ -12,6 +12,7 @@ use rhai::{Array, Dynamic, Engine, ImmutableString, Map};
 use super::subject;
 use crate::host::{Host, Site};
 use crate::scene::Scene;
+use crate::script_type;
 use crate::value::from_json;
 
 #[derive(Clone)]
@@ -76,6 +77,10 @@ impl Unread {
         self.handle.0.was_read.get()
     }
 
+    pub fn forget_reading(&self) {
+        self.handle.0.was_read.set(false);
+    }
+
     pub fn was_dropped(&self) -> bool {
         Rc::strong_count(&self.handle.0) == 1
     }
@@ -114,43 +119,44 @@ pub(crate) fn require_known_name(scene: &Scene, property: &Dynamic, other: &Dyna
     }
 }
 
-type Getter = fn(&OutcomeHandle) -> Dynamic;
-
-const PROPERTIES: [(&str, Getter); 9] = [
-    ("accepted", |handle| (handle.read().verdict == Verdict::Accepted).into()),
-    ("rejected", |handle| handle.read().refusal().is_some().into()),
-    ("lost", |handle| (handle.peek().verdict == Verdict::Lost).into()),
-    ("reason", |handle| {
-        let reason = handle.read().refusal().map(|refusal| refusal.reason.as_str());
-        tagged(reason, if handle.has_open_reasons() { 0 } else { REASON_TAG })
-    }),
-    ("stage", |handle| {
-        tagged(handle.read().refusal().map(|refusal| refusal.stage.name()), STAGE_TAG)
-    }),
-    ("code", |handle| match handle.read().refusal().map(|refusal| &refusal.code) {
-        Some(Code::Number(number)) => (*number).into(),
-        Some(Code::Text(text)) => text.as_str().into(),
-        None => Dynamic::UNIT,
-    }),
-    ("value", |handle| handle.peek().value.as_deref().map_or(Dynamic::UNIT, from_json)),
-    ("events", |handle| events_to_array(&handle.peek().events).into()),
-    ("deliveries", |handle| {
-        // Only the first is sure to be this operation; the second may replay another.
-        let mut detail = handle.0.detail.clone();
-        let copy = |delivery: &Outcome| OutcomeHandle::new(delivery.clone(), detail.take());
-        handle.read().deliveries().iter().map(copy).collect()
-    }),
-];
-
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    engine.register_type_with_name::<OutcomeHandle>("Outcome");
-    host.close_properties::<OutcomeHandle>(engine, &PROPERTIES.map(|(name, _)| name));
-    for (name, getter) in PROPERTIES {
-        engine.register_get(name, move |handle: &mut OutcomeHandle| getter(handle));
+    script_type! { engine, host, "Outcome", outcome: OutcomeHandle;
+        /// The operation took effect. Exactly one of `accepted`, `rejected` and `lost` is true.
+        "accepted" => outcome.read().verdict == Verdict::Accepted,
+        /// It was refused.
+        "rejected" => outcome.read().refusal().is_some(),
+        /// A hook dropped the call or its reply.
+        "lost" => outcome.peek().verdict == Verdict::Lost,
+        /// Why it was refused, in words that every backend shares; otherwise `()`.
+        "reason" => {
+            let reason = outcome.read().refusal().map(|refusal| refusal.reason.as_str());
+            tagged(reason, if outcome.has_open_reasons() { 0 } else { REASON_TAG })
+        },
+        /// Who refused: `wallet`, `prover`, `hook` or `engine`; otherwise `()`.
+        "stage" => tagged(outcome.read().refusal().map(|refusal| refusal.stage.name()), STAGE_TAG),
+        /// The refuser's own code, unchanged: an integer or a string; otherwise `()`.
+        "code" => match outcome.read().refusal().map(|refusal| &refusal.code) {
+            Some(Code::Number(number)) => (*number).into(),
+            Some(Code::Text(text)) => text.as_str().into(),
+            None => Dynamic::UNIT,
+        },
+        /// A service's reply; otherwise `()`.
+        "value" => outcome.peek().value.as_deref().map_or(Dynamic::UNIT, from_json),
+        /// What the operation emitted, as maps.
+        "events" => events_to_array(&outcome.peek().events),
+        /// An outcome for each copy that reached the engine: two under `duplicate`, none under `drop`.
+        "deliveries" => deliveries(outcome),
     }
     for name in ["to_string", "to_debug"] {
         engine.register_fn(name, |handle: &mut OutcomeHandle| handle.peek().verdict.to_string());
     }
+}
+
+fn deliveries(handle: &OutcomeHandle) -> Array {
+    // Only the first is sure to be this operation; the second may replay another.
+    let mut detail = handle.0.detail.clone();
+    let copy = |delivery: &Outcome| OutcomeHandle::new(delivery.clone(), detail.take());
+    handle.read().deliveries().iter().map(copy).map(Dynamic::from).collect()
 }
 
 pub fn events_to_array(events: &[Event]) -> Array {

@@ -10,7 +10,10 @@ use crate::script_fn;
 use crate::value::{bounds, type_name};
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    script_fn!(engine, host, "random", |call, choices: Dynamic| draw(call, &choices));
+    script_fn! { engine, host;
+        /// Draws from a range or an array, with the scenario's seed.
+        scenario "random"(call, choices: Dynamic) => draw(call, &choices),
+    }
 }
 
 fn draw(call: &Call, choices: &Dynamic) -> Result<Dynamic> {

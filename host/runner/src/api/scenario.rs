@@ -8,37 +8,65 @@ use rhai::{Dynamic, Engine, FnPtr, Map, NativeCallContext};
 
 use crate::call::Call;
 use crate::callback::require_arity;
+use crate::domain::Vocabulary;
 use crate::host::{Host, Site};
 use crate::options::Options;
 use crate::pack::{CampaignSize, Declaration, Judge};
+use crate::script_fn;
 
 const FUZZ: &str = "fuzz";
+const SCENARIO_OPTIONS: &[&str] = &["tags", "needs"];
+const CAMPAIGN_OPTIONS: &[&str] = &["tags", "needs", "runs", "depth"];
 const DEFAULT_SIZE: CampaignSize = CampaignSize { runs: 256, depth: 50 };
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    for function in ["scenario", FUZZ] {
-        let h = host.clone();
-        engine.register_fn(function, move |context: NativeCallContext, name: &str, body: FnPtr| {
-            h.guard(&context, declare(&h, &context, name, &Map::new(), body, None))
-        });
-        let h = host.clone();
-        engine.register_fn(
-            function,
-            move |context: NativeCallContext, name: &str, options: Map, body: FnPtr| {
-                h.guard(&context, declare(&h, &context, name, &options, body, None))
-            },
-        );
+    let doc = "Declares a scenario, at the top level. The name is unique in its pack. `tags` and \
+               `needs` are arrays of strings.";
+    install_declaration(engine, host, "scenario", doc, SCENARIO_OPTIONS);
+    script_fn! { engine, host;
+        /// Whether the backend has the capability.
+        anywhere "supports"(host, _, capability: &str) => supports(host, capability),
     }
-    let h = host.clone();
-    engine.register_fn("supports", move |context: NativeCallContext, capability: &str| {
-        let vocabulary = &h.shared.vocabulary;
-        let known = vocabulary.capabilities.iter().copied();
-        let offered = match vocabulary.capabilities.contains(&capability) {
-            true => Ok(vocabulary.offered.contains(&capability)),
-            false => Err(vocabulary::unknown("capability", capability, known)),
-        };
-        h.guard(&context, offered)
+    let capabilities = &host.shared.vocabulary.capabilities;
+    host.describe(|catalogue| {
+        catalogue.names(&["supports"], "capability", "capability", capabilities);
     });
+}
+
+pub(super) fn install_fuzz(engine: &mut Engine, host: &Host) {
+    let doc = "Declares a campaign, at the top level. `body` is its set-up. It has 256 `runs` of a \
+               `depth` of 50 steps by default.";
+    install_declaration(engine, host, FUZZ, doc, CAMPAIGN_OPTIONS);
+}
+
+fn install_declaration(
+    engine: &mut Engine,
+    host: &Host,
+    function: &str,
+    doc: &str,
+    keys: &[&'static str],
+) {
+    script_fn! { engine, host;
+        #[doc = doc]
+        anywhere function(host, context, name: &str, body: FnPtr) => {
+            declare(host, context, name, &Map::new(), body, None)
+        },
+        anywhere function(host, context, name: &str, options: Map, body: FnPtr) => {
+            declare(host, context, name, &options, body, None)
+        },
+    }
+    host.describe(|catalogue| {
+        catalogue.options(&[function], "options", keys);
+        catalogue.closure(&[function], "body", 0);
+    });
+}
+
+fn supports(host: &Host, capability: &str) -> Result<bool> {
+    let Vocabulary { capabilities, offered, .. } = &host.shared.vocabulary;
+    match capabilities.contains(&capability) {
+        true => Ok(offered.contains(&capability)),
+        false => Err(vocabulary::unknown("capability", capability, capabilities.iter().copied())),
+    }
 }
 
 impl Host {
@@ -66,8 +94,8 @@ fn declare(
     check_name("a scenario's name", name)?;
     require_arity(host, &body, 0, "|| { ... }")?;
     let is_campaign = context.fn_name() == FUZZ;
-    let keys = ["tags", "needs", "runs", "depth"];
-    let options = Options::new(options, if is_campaign { &keys } else { &keys[..2] })?;
+    let keys = if is_campaign { CAMPAIGN_OPTIONS } else { SCENARIO_OPTIONS };
+    let options = Options::new(options, keys)?;
     let campaign = is_campaign.then_some(CampaignSize {
         runs: options.count("runs")?.unwrap_or(DEFAULT_SIZE.runs),
         depth: options.count("depth")?.unwrap_or(DEFAULT_SIZE.depth),

@@ -4,7 +4,7 @@
 use std::cell::Cell;
 use std::rc::Rc;
 
-use crun_core::{Fault, Place, Result, named_enum, vocabulary};
+use crun_core::{Fault, Name, Place, Result, named_enum, vocabulary};
 use rhai::{Array, Dynamic, ImmutableString};
 
 use crate::call::Call;
@@ -40,6 +40,12 @@ pub struct Claim {
 pub trait Subject {
     /// If it holds only names of a closed set: their noun, and the set.
     fn vocabulary(&self) -> Option<(&'static str, Vec<&str>)> {
+        None
+    }
+
+    /// If it holds a name from an open set: their noun, and the names that are known to occur.
+    /// Comparing it with a near miss of one of those is an error.
+    fn known_names(&self) -> Option<(&'static str, Vec<Name>)> {
         None
     }
 
@@ -99,9 +105,18 @@ pub(super) fn of(scene: &Scene, value: &Dynamic) -> Option<Rc<dyn Subject>> {
 /// Otherwise `state != "Publishd"` would always hold.
 pub(crate) fn require_known_names(scene: &Scene, value: &Dynamic, other: &Dynamic) -> Result<()> {
     let Some((subject, _)) = source(scene, value) else { return Ok(()) };
-    let Some((what, known)) = subject.vocabulary() else { return Ok(()) };
+    let open = subject.known_names();
+    let (what, known) = match (subject.vocabulary(), &open) {
+        (Some(closed), _) => closed,
+        (None, Some((what, known))) => (*what, known.iter().map(Name::as_str).collect()),
+        (None, None) => return Ok(()),
+    };
+    let is_misspelt = |name: &str| {
+        !known.contains(&name)
+            && (open.is_none() || vocabulary::nearest(name, known.iter().copied()).is_some())
+    };
     for_each_leaf(other, 0, &mut |leaf| match leaf.read_lock::<ImmutableString>() {
-        Some(name) if !known.contains(&name.as_str()) => {
+        Some(name) if is_misspelt(&name) => {
             Err(vocabulary::unknown(what, &name, known.iter().copied()))
         }
         _ => Ok(()),

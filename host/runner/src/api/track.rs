@@ -10,8 +10,8 @@ use super::expect::{Finding, is_present, show};
 use crate::call::Call;
 use crate::callback::require_arity;
 use crate::host::Host;
-use crate::script_fn;
 use crate::value::Comparer;
+use crate::{script_fn, script_type};
 
 #[derive(Clone)]
 pub(crate) struct Tracked(Rc<History>);
@@ -25,21 +25,25 @@ struct History {
 }
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    engine.register_type_with_name::<Tracked>("Tracked");
-    host.close_properties::<Tracked>(engine, &[]);
-    script_fn!(engine, host, "track", |call, read: FnPtr| {
-        require_arity(call.host, &read, 0, "track(|| value)")?;
-        if call.scene.watching.get() {
-            return Err(Fault::input(
-                "`track` cannot be used inside an invariant or another `track`",
-            ));
-        }
-        let history = History { read: call.keep(read), first: None.into(), departure: None.into() };
-        let tracked = Tracked(Rc::new(history));
-        drop(tracked.sample(call)?);
-        call.scene.tracked.borrow_mut().push(tracked.clone());
-        Ok(tracked)
-    });
+    script_type!(engine, host, "Tracked", _: Tracked);
+    script_fn! { engine, host;
+        /// A subject with a history. `read` runs before each later operation, and when the subject
+        /// is checked.
+        scenario "track"(call, read: FnPtr) => track(call, read),
+    }
+    host.describe(|catalogue| catalogue.closure(&["track"], "read", 0));
+}
+
+fn track(call: &Call, read: FnPtr) -> Result<Tracked> {
+    require_arity(call.host, &read, 0, "track(|| value)")?;
+    if call.scene.watching.get() {
+        return Err(Fault::input("`track` cannot be used inside an invariant or another `track`"));
+    }
+    let history = History { read: call.keep(read), first: None.into(), departure: None.into() };
+    let tracked = Tracked(Rc::new(history));
+    drop(tracked.sample(call)?);
+    call.scene.tracked.borrow_mut().push(tracked.clone());
+    Ok(tracked)
 }
 
 impl Tracked {

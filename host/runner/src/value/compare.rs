@@ -67,8 +67,14 @@ impl<'a> Comparer<'a> {
         self.equal_at(a, b, 0)?.ok_or_else(|| self.unlike(a, b))
     }
 
-    /// `None` when there is no order, as with `()` or NaN.
-    pub fn order(&self, a: &Dynamic, b: &Dynamic) -> Result<Option<Ordering>> {
+    /// Whether the two have an order, and it `holds`.
+    #[inline]
+    pub fn is(&self, a: &Dynamic, b: &Dynamic, holds: impl Fn(Ordering) -> bool) -> Result<bool> {
+        Ok(self.order(a, b)?.is_some_and(holds))
+    }
+
+    /// `None` for NaN.
+    fn order(&self, a: &Dynamic, b: &Dynamic) -> Result<Option<Ordering>> {
         if let Some(order) = self.numbers(a, b) {
             return Ok(order);
         }
@@ -77,7 +83,8 @@ impl<'a> Comparer<'a> {
         }
         match (text(a)?, text(b)?) {
             (Some(a), Some(b)) => Ok(Some(a.cmp(&b))),
-            _ if a.is_unit() || b.is_unit() => Ok(None),
+            _ if a.is_unit() || b.is_unit() => Err(Fault::failed("`()` has no order")
+                .help("the value is undefined here; test for that first with `== ()`")),
             _ if a.type_id() == b.type_id() => {
                 Err(Fault::failed(format!("{} has no order", type_name(a))))
             }
@@ -93,7 +100,7 @@ impl<'a> Comparer<'a> {
             return Ok(self.position(part, &array)?.is_some());
         }
         if let Some((low, high, inclusive)) = bounds(whole) {
-            let above = self.order(part, &low.into())?.is_some_and(Ordering::is_ge);
+            let above = self.is(part, &low.into(), Ordering::is_ge)?;
             let below = self.order(part, &high.into())?;
             return Ok(
                 above && below.is_some_and(|order| order.is_lt() || inclusive && order.is_eq())

@@ -4,10 +4,11 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 
 use crun_core::limits::check_name;
+use crun_core::seed::Seed;
 use crun_core::step::{Argument, Step};
 use crun_core::{Fault, Name, Result, vocabulary};
-use crun_runner::rhai::Map;
-use crun_runner::{Call, Options};
+use crun_runner::rhai::{self, Map};
+use crun_runner::{Call, Host, Options, script_fn};
 use crun_service::Service;
 use serde_json::json;
 
@@ -17,9 +18,9 @@ use super::driver::{Handle, record};
 use crate::documents;
 use crate::names::{Engine, MOST_PEERS, Role, Setup};
 use crate::protocol::{Stop, outside};
-use crate::world::{Config, Peer, World};
+use crate::world::{Config, Peer, Reuse, World};
 
-const KEYS: [&str; 10] = [
+const KEYS: [&str; 11] = [
     "engine",
     "threshold",
     "peers",
@@ -30,11 +31,25 @@ const KEYS: [&str; 10] = [
     "guard",
     "timeout",
     "outside",
+    "reuse",
 ];
 const DEFAULT_NAME: &str = "default";
 const DEFAULT_TIMEOUT_MS: u64 = 30_000;
 
-pub fn world(call: &Call, domain: SigningDomain, options: &Map) -> Result<Handle> {
+pub(super) fn install(engine: &mut rhai::Engine, host: &Host, domain: SigningDomain) {
+    script_fn! { engine, host;
+        /// A set of peers that run a threshold signing library over a virtual network. It needs
+        /// `engine`, `threshold` and `peers`.
+        scenario "world"(call, options: Map) => world(call, domain, &options),
+    }
+    host.describe(|catalogue| {
+        catalogue.options(&["world"], "options", &KEYS);
+        catalogue.names(&["world"], "options.engine", "engine", Engine::NAMES);
+        catalogue.names(&["world"], "options.setup", "setup", Setup::NAMES);
+    });
+}
+
+fn world(call: &Call, domain: SigningDomain, options: &Map) -> Result<Handle> {
     let options = Options::new(options, &KEYS)?;
     let needs = |key: &str| Fault::input(format!("a world needs the option `{key}`"));
     let engine = Engine::parse(&options.text("engine")?.ok_or_else(|| needs("engine"))?)?;
@@ -56,6 +71,12 @@ pub fn world(call: &Call, domain: SigningDomain, options: &Map) -> Result<Handle
         check_name(&format!("the option `{key}`"), &name).map(|()| name)
     };
     let (key, lane) = (name("key")?, name("lane")?);
+    let shares_key = options.get("reuse", "true or false")?.unwrap_or(false);
+    let key_seed = if shares_key {
+        Seed::default().child("shared signing key")
+    } else {
+        call.seed("signing key")
+    };
     let mut config = Config {
         engine,
         protocol: domain.library.map_or_else(|| engine.protocol(), |library| library()),
@@ -65,10 +86,12 @@ pub fn world(call: &Call, domain: SigningDomain, options: &Map) -> Result<Handle
         setup: options.text("setup")?.map_or(Ok(Setup::Dealer), |setup| Setup::parse(&setup))?,
         guard: options.get("guard", "true or false")?.unwrap_or(true),
         timeout: options.count("timeout")?.unwrap_or(DEFAULT_TIMEOUT_MS),
-        key_seed: call.seed("signing key").child(&key),
+        key_seed: key_seed.child(&key),
+        shares_key,
         key,
         lane,
         first_key: OnceCell::new(),
+        reuse: Reuse::new(call.is_campaign()),
         flaw: domain.flaw,
     };
     config.signers = signers(&config, &options)?;

@@ -11,44 +11,56 @@ use serde_json::{Value, json};
 
 use super::driver::{Handle, SessionHandle, record};
 use crate::documents;
-use crate::names::Score;
+use crate::names::{Score, Store};
 use crate::world::{Frame, Kind, Message, stores};
 
+const OPTIONS: &[&str] = &["message", "digest"];
+
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    script_fn!(engine, host, "score", |call, w: &mut Handle, name: &str| {
-        w.score(call, Score::parse(name)?, None)
-    });
-    script_fn!(engine, host, "score", |call, w: &mut Handle, name: &str, options: Map| {
-        w.score(call, Score::parse(name)?, message(&options)?)
-    });
-    script_fn!(engine, host, "run", |call, w: &mut Handle| w.run(call, None));
-    script_fn!(engine, host, "step", |call, w: &mut Handle| w.run(call, Some(1)));
-    script_fn!(engine, host, "step", |call, w: &mut Handle, count: i64| {
-        let count = usize::try_from(count).ok().filter(|count| *count > 0);
-        w.run(call, Some(count.ok_or_else(|| Fault::input("`step` takes a count of 1 or more"))?))
-    });
-    script_fn!(engine, host, "run_until", |call, w: &mut Handle, on: Unarmed| {
-        w.run_until(call, call.take_selector(on))
-    });
-    for kind in [|| Kind::Disconnect, || Kind::Reconnect] {
-        let name = Frame::of_peer(kind(), 0).header().kind;
-        script_fn!(engine, host, name, |call, w: &mut Handle, peer: &str| {
-            w.change_peer(call, peer, kind())
-        });
+    script_fn! { engine, host;
+        /// Begins a session. `sign` needs a `message`, as a string or a blob, or a `digest` of 32 bytes.
+        scenario "score"(call, w: &mut Handle, name: &str) => w.score(call, Score::parse(name)?, None),
+        scenario "score"(call, w: &mut Handle, name: &str, options: Map) => {
+            w.score(call, Score::parse(name)?, message(&options)?)
+        },
+        /// Takes steps until the queue is empty, and returns how many.
+        scenario "run"(call, w: &mut Handle) => w.run(call, None),
+        /// Takes one step, or at most `count`, and returns how many.
+        scenario "step"(call, w: &mut Handle) => w.run(call, Some(1)),
+        scenario "step"(call, w: &mut Handle, count: i64) => {
+            let count = usize::try_from(count).ok().filter(|count| *count > 0);
+            let count = count.ok_or_else(|| Fault::input("`step` takes a count of 1 or more"))?;
+            w.run(call, Some(count))
+        },
+        /// Stops before the frame, and fails if it never comes. Asked again, it goes on to the next.
+        scenario "run_until"(call, w: &mut Handle, selector: Unarmed) => {
+            w.run_until(call, call.take_selector(selector))
+        },
+        /// The peer does nothing, and its frames wait for it.
+        scenario "disconnect"(call, w: &mut Handle, peer: &str) => {
+            w.change_peer(call, peer, Kind::Disconnect)
+        },
+        /// The peer takes part again.
+        scenario "reconnect"(call, w: &mut Handle, peer: &str) => {
+            w.change_peer(call, peer, Kind::Reconnect)
+        },
+        /// The peer keeps only what `preserve` lists, and is disconnected until `reconnect`.
+        scenario "restart"(call, w: &mut Handle, peer: &str, preserve: Array) => {
+            w.change_peer(call, peer, Kind::Restart(stores(&names("preserve", preserve)?)?))
+        },
+        /// The coordinator calls `abort-session`.
+        scenario "abort"(call, w: &mut Handle, reason: &str) => w.latest()?.abort(call, reason),
+        scenario "abort"(call, session: &mut SessionHandle, reason: &str) => session.abort(call, reason),
     }
-    script_fn!(engine, host, "restart", |call, w: &mut Handle, peer: &str, preserve: Array| {
-        w.change_peer(call, peer, Kind::Restart(stores(&names("preserve", preserve)?)?))
-    });
-    script_fn!(engine, host, "abort", |call, w: &mut Handle, reason: &str| {
-        w.latest()?.abort(call, reason)
-    });
-    script_fn!(engine, host, "abort", |call, session: &mut SessionHandle, reason: &str| {
-        session.abort(call, reason)
+    host.describe(|catalogue| {
+        catalogue.names(&["score"], "name", "score", Score::NAMES);
+        catalogue.options(&["score"], "options", OPTIONS);
+        catalogue.names(&["restart"], "preserve", "item to preserve", Store::NAMES);
     });
 }
 
 fn message(options: &Map) -> Result<Option<Message>> {
-    let read = Options::new(options, &["message", "digest"])?;
+    let read = Options::new(options, OPTIONS)?;
     let blob =
         |key| options.get(key).and_then(|value: &Dynamic| value.flatten_clone().try_cast::<Blob>());
     let message = match blob("message") {

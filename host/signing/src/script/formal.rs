@@ -34,17 +34,20 @@ pub struct Expectation {
 }
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    script_fn!(engine, host, "formal", |call, w: &mut Handle, block: Map| {
-        let plan =
-            Plan::parse(&to_json(&block.into(), Reveal::No)?, w.world().config.engine.name())?;
-        if call.is_campaign() {
-            return Err(Fault::input("`formal` works in a scenario, not in a campaign"));
-        }
-        match w.log().formal.plan.replace((plan, call.place())) {
-            Some(_) => Err(Fault::input("the world already has a `formal` block")),
-            None => Ok(()),
-        }
-    });
+    script_fn! { engine, host;
+        /// Checks the scenario on the formal model when the script has ended.
+        scenario "formal"(call, w: &mut Handle, options: Map) => {
+            let engine = w.world().config.engine.name();
+            let plan = Plan::parse(&to_json(&options.into(), Reveal::No)?, engine)?;
+            if call.is_campaign() {
+                return Err(Fault::input("`formal` works in a scenario, not in a campaign"));
+            }
+            match w.log().formal.plan.replace((plan, call.place())) {
+                Some(_) => Err(Fault::input("the world already has a `formal` block")),
+                None => Ok(()),
+            }
+        },
+    }
 }
 
 impl Formal {

@@ -11,8 +11,8 @@ mod standard;
 mod subjects;
 
 use crun_core::result::Keep;
-use crun_runner::rhai::{Engine, Map};
-use crun_runner::{Domain, Filter, Host, Vocabulary, script_fn};
+use crun_runner::rhai::Engine;
+use crun_runner::{Domain, Filter, Host, Vocabulary};
 
 use self::driver::{Handle, SessionHandle};
 use crate::names::{self, LocalCall, Score};
@@ -36,12 +36,10 @@ impl SigningDomain {
 
 impl Domain for SigningDomain {
     fn install(&self, engine: &mut Engine, host: &Host) {
+        host.describe(|catalogue| catalogue.chapter("Threshold signing"));
         host.register_system::<Handle>(engine);
         host.register_system::<SessionHandle>(engine);
-        let domain = *self;
-        script_fn!(engine, host, "world", |call, options: Map| build::world(
-            call, domain, &options
-        ));
+        build::install(engine, host, *self);
         control::install(engine, host);
         formal::install(engine, host);
         standard::install(engine, host);
@@ -54,7 +52,12 @@ impl Domain for SigningDomain {
         let mut filters = vec![closed("kind", frame_kinds()), closed("op", Score::NAMES.into())];
         filters.extend(PEER_FILTERS.map(|key| Filter { key, values: None }));
         let queue_filters = ROUND_FILTERS.map(of_rounds).into();
-        Vocabulary { filters, queue_filters, ..Vocabulary::default() }
+        Vocabulary {
+            filters,
+            queue_filters,
+            party_filters: PEER_FILTERS.into(),
+            ..Vocabulary::default()
+        }
     }
 }
 

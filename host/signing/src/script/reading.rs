@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use crun_core::{Fault, Result};
+use crun_core::hooks::Action;
+use crun_core::{Fault, Name, Result};
 use crun_runner::rhai::{Array, Dynamic};
 use crun_runner::{Call, Claim, Evaluator, Reveal, Subject, from_json, to_json};
 use serde_json::{Value, json};
@@ -171,6 +172,20 @@ impl Subject for Reading {
             }
             _ => None,
         }
+    }
+
+    /// A misspelling matters when it stands for the reason that the session does have.
+    fn known_names(&self) -> Option<(&'static str, Vec<Name>)> {
+        let Field::TerminalReason = self.field else { return None };
+        // A timeout's reason is a sentence, which differs from another by a peer's alias alone.
+        let own = self.value.as_str().filter(|reason| !reason.contains(' ')).map(Name::from);
+        let log = self.session.handle.log();
+        let denials = log.hooks.iter().filter_map(|armed| match &armed.hook.action {
+            Action::Deny(code) => Some(code.clone()),
+            _ => None,
+        });
+        let aborts = log.directives.iter().filter_map(|it| it["reason"].as_str().map(Name::from));
+        Some(("reason", own.into_iter().chain(denials).chain(aborts).collect()))
     }
 
     fn is_as_read(&self, value: &Dynamic) -> bool {

@@ -17,25 +17,39 @@ use crate::{documents, invariants};
 /// More at once would spread a run's steps too thin for any session to finish.
 const MOST_OPEN: usize = 2;
 
+const SWEEP_OPTIONS: &[&str] = &["faults"];
+
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    script_fn!(engine, host, "sweep", |call, w: &mut Handle| w.sweep(call, &Map::new()));
-    script_fn!(engine, host, "sweep", |call, w: &mut Handle, options: Map| w.sweep(call, &options));
-    script_fn!(engine, host, "standard_actions", |call, w: &mut Handle| w.declare_actions(call));
-    script_fn!(engine, host, "standard_invariants", |call, w: &mut Handle| {
-        call.hold(Dynamic::from(w.clone()));
-        let w = w.clone();
-        call.native_invariant("the standard signing invariants", move |call, at_end| {
-            // One run of a campaign may well take no step.
-            if at_end && call.is_campaign() {
-                let unmet = format!("no session of world {} was ever published", w.0.number);
-                call.note_duty(unmet, w.has_session(|state| state == Lifecycle::Published));
-            } else if at_end && !w.has_session(|state| state != Lifecycle::Created) {
-                return Err(Fault::failed("the standard signing invariants checked nothing")
-                    .help("begin a session with `score`, and `run` the world"));
-            }
-            w.check_invariants()
-        })
+    script_fn! { engine, host;
+        /// Runs the open sessions to their end once for each fault at each frame, on copies of the
+        /// world, and returns the cases. It fails at the first that breaks a standard invariant.
+        scenario "sweep"(call, w: &mut Handle) => w.sweep(call, &Map::new()),
+        scenario "sweep"(call, w: &mut Handle, options: Map) => w.sweep(call, &options),
+        /// Gives a campaign the actions `sign`, `step`, `fault` and `heal`.
+        scenario "standard_actions"(call, w: &mut Handle) => w.declare_actions(call),
+        /// Declares the invariants that every signing session must keep.
+        scenario "standard_invariants"(call, w: &mut Handle) => declare_invariants(call, w),
+    }
+    host.describe(|catalogue| {
+        catalogue.options(&["sweep"], "options", SWEEP_OPTIONS);
+        catalogue.names(&["sweep"], "options.faults", "fault", &FAULTS);
     });
+}
+
+fn declare_invariants(call: &Call, w: &Handle) -> Result<()> {
+    call.hold(Dynamic::from(w.clone()));
+    let w = w.clone();
+    call.native_invariant("the standard signing invariants", move |call, at_end| {
+        // One run of a campaign may well take no step.
+        if at_end && call.is_campaign() {
+            let unmet = format!("no session of world {} was ever published", w.0.number);
+            call.note_duty(unmet, w.has_session(|state| state == Lifecycle::Published));
+        } else if at_end && !w.has_session(|state| state != Lifecycle::Created) {
+            return Err(Fault::failed("the standard signing invariants checked nothing")
+                .help("begin a session with `score`, and `run` the world"));
+        }
+        w.check_invariants()
+    })
 }
 
 impl Handle {
@@ -52,7 +66,7 @@ impl Handle {
     }
 
     fn sweep(&self, call: &Call, options: &Map) -> Result<Array> {
-        let chosen = Options::new(options, &["faults"])?.texts("faults")?;
+        let chosen = Options::new(options, SWEEP_OPTIONS)?.texts("faults")?;
         let pick =
             |name: &str| vocabulary::pick("fault", name, &FAULTS.map(|fault| (fault, fault)));
         let wanted = match chosen {

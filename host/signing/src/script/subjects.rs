@@ -13,12 +13,27 @@ use crate::rounds;
 
 type Fields = &'static [(&'static str, Field)];
 
-const GROUPS: [(&str, Fields); 4] = [
-    ("lifecycle", &[("state", Field::Lifecycle), ("attempt", Field::Attempt)]),
-    ("publication", &[("state", Field::Publication)]),
-    ("terminal", &[("kind", Field::TerminalKind), ("reason", Field::TerminalReason)]),
-    ("receipt", &[("mobile_binding", Field::MobileBinding)]),
+/// Each with its fields and its comment.
+const GROUPS: [(&str, Fields, &str); 4] = [
+    (
+        "lifecycle",
+        &[("state", Field::Lifecycle), ("attempt", Field::Attempt)],
+        "Has the session's `state`, and its `attempt` from 1.",
+    ),
+    ("publication", &[("state", Field::Publication)], "Has the `state` of the session's result."),
+    (
+        "terminal",
+        &[("kind", Field::TerminalKind), ("reason", Field::TerminalReason)],
+        "Has the `kind` of the session's end, and its `reason`.",
+    ),
+    (
+        "receipt",
+        &[("mobile_binding", Field::MobileBinding)],
+        "Has `mobile_binding`: the hash by which the first mobile party bound itself to the session.",
+    ),
 ];
+
+const EVIDENCE_FILTERS: [&str; 5] = ["class", "kind", "peer", "by", "phase"];
 
 /// Such as `w.lifecycle`: nothing in itself, and the way to its fields.
 #[derive(Clone)]
@@ -58,7 +73,7 @@ impl Subject for Group {
 }
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    let groups = GROUPS.map(|(name, _)| name);
+    let groups = GROUPS.map(|(name, ..)| name);
     install_on(engine, host, Handle::latest);
     host.close_properties::<Handle>(engine, &[&groups[..], &["now", "public_key"]].concat());
     install_on(engine, host, |session: &SessionHandle| Ok(session.clone()));
@@ -71,13 +86,24 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
             h.act(&context, |call| group.read(call, name))
         },
     );
-    script_fn!(engine, host, "get$now", |_, w: &mut Handle| Ok(w.world().queue.now as i64));
-    script_fn!(engine, host, "get$public_key", |call, w: &mut Handle| {
-        let key = w.world().key()?;
-        call.excuse_time();
-        Ok(hex::encode(&key[0].public_key))
+    script_fn! { engine, host;
+        /// The virtual time, in milliseconds.
+        scenario "get$now"(_, w: &mut Handle) => Ok(w.world().queue.now as i64),
+        /// The present key, in hex.
+        scenario "get$public_key"(call, w: &mut Handle) => {
+            let key = w.world().key()?;
+            call.excuse_time();
+            Ok(hex::encode(&key[0].public_key))
+        },
+        /// A map of `alias`, `id`, `signer_index`, `roles`, `reachable` and `has_keyshare`.
+        scenario "peer"(call, w: &mut Handle, alias: &str) => peer(call, w, alias),
+    }
+    host.describe(|catalogue| {
+        catalogue.names(&["artifact"], "name", "artifact", Artifact::NAMES);
+        catalogue.options(&["evidence"], "filters", &EVIDENCE_FILTERS);
+        catalogue.names(&["evidence"], "filters.class", "evidence class", Class::NAMES);
+        catalogue.names(&["evidence"], "filters.kind", "evidence kind", Class::KINDS);
     });
-    script_fn!(engine, host, "peer", |call, w: &mut Handle, alias: &str| peer(call, w, alias));
 }
 
 /// The subjects on a world are those of its latest session.
@@ -86,19 +112,24 @@ fn install_on<T: Clone + 'static>(
     host: &Host,
     of: fn(&T) -> Result<SessionHandle>,
 ) {
-    for (name, fields) in GROUPS {
-        script_fn!(engine, host, format!("get${name}"), |call, it: &mut T| {
-            Group::open(call, of(it)?, fields.into())
-        });
+    for (name, fields, doc) in GROUPS {
+        let getter = format!("get${name}");
+        script_fn! { engine, host;
+            #[doc = doc]
+            scenario getter(call, it: &mut T) => Group::open(call, of(it)?, fields.into()),
+        }
     }
-    script_fn!(engine, host, "site", |call, it: &mut T, name: &str| site(call, of(it)?, name));
-    script_fn!(engine, host, "artifact", |call, it: &mut T, name: &str| {
-        of(it)?.read(call, Field::Artifact(Artifact::parse(name)?))
-    });
-    script_fn!(engine, host, "evidence", |call, it: &mut T| evidence(call, &of(it)?, &Map::new()));
-    script_fn!(engine, host, "evidence", |call, it: &mut T, filters: Map| {
-        evidence(call, &of(it)?, &filters)
-    });
+    script_fn! { engine, host;
+        /// Has `pending_frontier`: the rounds of that site for which somebody waits.
+        scenario "site"(call, it: &mut T, name: &str) => site(call, of(it)?, name),
+        /// What the session published, as a map of hex strings; otherwise `()`.
+        scenario "artifact"(call, it: &mut T, name: &str) => {
+            of(it)?.read(call, Field::Artifact(Artifact::parse(name)?))
+        },
+        /// The session's evidence: maps of `class`, `kind`, `peer`, `by`, `phase` and `reason`.
+        scenario "evidence"(call, it: &mut T) => evidence(call, &of(it)?, &Map::new()),
+        scenario "evidence"(call, it: &mut T, filters: Map) => evidence(call, &of(it)?, &filters),
+    }
 }
 
 fn site(call: &Call, session: SessionHandle, name: &str) -> Result<Dynamic> {
@@ -121,7 +152,7 @@ fn evidence(call: &Call, session: &SessionHandle, filters: &Map) -> Result<Dynam
         ("by", "peer", config.aliases().collect()),
         ("phase", "phase", rounds::names(&[config.engine], |round| round.phase)),
     ];
-    let options = Options::new(filters, &choices.each_ref().map(|(key, ..)| *key))?;
+    let options = Options::new(filters, &EVIDENCE_FILTERS)?;
     let mut wanted = Vec::<(_, String)>::new();
     for (key, what, known) in choices {
         let Some(value) = options.text(key)? else { continue };

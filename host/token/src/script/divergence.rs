@@ -3,11 +3,11 @@
 use std::rc::Rc;
 
 use crun_core::{Fault, Name, Result, vocabulary};
-use crun_runner::rhai::{Array, Dynamic, Engine, FnPtr, Map, NativeCallContext};
-use crun_runner::{Call, Host, Options, OutcomeHandle};
+use crun_runner::rhai::{Array, Dynamic, Engine, FnPtr, Map};
+use crun_runner::{Call, Host, Options, OutcomeHandle, script_fn};
 
 use super::Sim;
-use crate::lockstep::{ACCEPTED, Declared, Divergence, Only, verdict_name};
+use crate::lockstep::{ACCEPTED, Declared, Divergence, Lockstep, Only, verdict_name};
 use crate::simulator::Transaction;
 use crate::{Kind, Reason};
 
@@ -17,30 +17,32 @@ const SHIPPED_BACKENDS: [&str; 4] = ["double", "stellar", "solana", "exec"];
 
 /// `backends` are the ones that this run has.
 pub(super) fn install(engine: &mut Engine, host: &Host, backends: Rc<[&'static str]>) {
-    let host = host.clone();
-    engine.register_fn(
-        "divergence",
-        move |context: NativeCallContext, name: &str, sides: Map, witness: FnPtr| {
-            let declare = || {
-                let divergence = Rc::new(read(&sides, &backends)?);
-                let (declared, backends) = (divergence.clone(), backends.clone());
-                let options = scenario_options(&divergence, &backends);
-                host.declare_judged(&context, name, &options, witness, move |call, returned| {
+    script_fn! { engine, host;
+        /// Allows one kind of disagreement between backends throughout the pack. `sides` has an
+        /// `op` and each backend's verdict. `witness` returns an outcome that shows it.
+        anywhere "divergence"(host, context, name: &str, sides: Map, witness: FnPtr) => {
+            read(&sides, &backends).and_then(|divergence| {
+                let (declared, backends) = (Rc::new(divergence), backends.clone());
+                let options = scenario_options(&declared, &backends);
+                host.of_pack::<Declared>().0.borrow_mut().push(declared.clone());
+                host.declare_judged(context, name, &options, witness, move |call, returned| {
                     require_shown(call, &declared, &backends, returned)
-                })?;
-                host.of_pack::<Declared>().0.borrow_mut().push(divergence);
-                Ok(())
-            };
-            host.guard(&context, declare())
+                })
+            })
         },
-    );
+    }
+    host.describe(|catalogue| {
+        catalogue.names(&["divergence"], "sides.op", "operation", Kind::NAMES);
+        catalogue.names(&["divergence"], "sides.only", "case", Only::NAMES);
+        catalogue.closure(&["divergence"], "witness", 0);
+    });
 }
 
 /// A step compares only its own parties, and might have touched others.
 pub(super) fn compare_at_end(call: &Call, sim: Sim) -> Result<()> {
     call.hold(Dynamic::from(sim.clone()));
     call.at_end("the backends agree", move |call| {
-        match sim.read(call, |ledger| ledger.compare_all())? {
+        match sim.read(call, |ledger| Lockstep::behind(ledger)?.compare_all())? {
             true => call.check("agree", None),
             false => Ok(()),
         }

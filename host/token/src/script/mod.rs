@@ -22,9 +22,12 @@ use crun_runner::{
 use foldhash::{HashMap, HashSet};
 
 use crate::lockstep::{Lockstep, Referee};
+use crate::shared::SharedStarts;
 use crate::simulator::{PROVE, Simulator};
 use crate::standard::Recent;
 use crate::{Backend, Capability, Fixture, Kind, Reason};
+
+const OPTIONS: &[&str] = &["fixture", "reuse"];
 
 /// A backend under the name that `--backend` gives it.
 pub type Member = (&'static str, Arc<dyn Backend>);
@@ -45,17 +48,27 @@ impl TokenDomain {
 
 impl Domain for TokenDomain {
     fn install(&self, engine: &mut Engine, host: &Host) {
+        host.describe(|catalogue| catalogue.chapter("Tokens"));
         host.register_system::<Sim>(engine);
         let starter = Rc::new(Starter {
             members: self.0.clone(),
             capabilities: self.capabilities().into(),
             blank: Rc::default(),
             fixtures: RefCell::default(),
+            shared: SharedStarts::default(),
         });
         let start = starter.clone();
-        script_fn!(engine, host, "simulator", |call| start.simulator(call, &Map::new()));
-        script_fn!(engine, host, "simulator", |call, options: Map| starter
-            .simulator(call, &options));
+        script_fn! { engine, host;
+            /// Starts a fresh confidential token system on the chosen backend. `fixture` is a path
+            /// from the pack to a declared state. With `reuse: true` the keys are the same in
+            /// every scenario, so that the fixture is set up once.
+            scenario "simulator"(call) => start.simulator(call, &Map::new()),
+            scenario "simulator"(call, options: Map) => starter.simulator(call, &options),
+        }
+        host.describe(|catalogue| {
+            catalogue.options(&["simulator"], "options", OPTIONS);
+            catalogue.close_reasons::<Sim>();
+        });
         divergence::install(engine, host, self.0.iter().map(|(name, _)| *name).collect());
         operations::install(engine, host);
         reads::install(engine, host);
@@ -71,6 +84,7 @@ impl Domain for TokenDomain {
         Vocabulary {
             reasons: Reason::NAMES.into(),
             filters,
+            party_filters: vec!["peer", "from", "to"],
             capabilities: Capability::NAMES.into(),
             offered: self.capabilities().into_iter().map(Capability::name).collect(),
             ..Vocabulary::default()
@@ -91,28 +105,34 @@ struct Starter {
     capabilities: Rc<[Capability]>,
     blank: Rc<Fixture>,
     fixtures: RefCell<HashMap<PathBuf, Rc<Fixture>>>,
+    shared: SharedStarts,
 }
 
 impl Starter {
     fn simulator(&self, call: &Call, options: &Map) -> Result<Sim> {
-        let fixture = match Options::new(options, &["fixture"])?.text("fixture")? {
+        let options = Options::new(options, OPTIONS)?;
+        let is_shared = options.get("reuse", "true or false")?.unwrap_or(false);
+        let fixture = match options.text("fixture")? {
             Some(relative) => self.fixture(call.locate(&relative)?)?,
             None => self.blank.clone(),
         };
         for account in &fixture.accounts {
+            call.note_party(&account.actor);
             let commitments = account.commitments.iter().map(|commitment| commitment.amount);
             let declared =
                 [account.public, account.spendable, account.pending].into_iter().flatten();
             declared.chain(commitments).for_each(|amount| call.note_amount(amount.0));
         }
-        let start = |(_, backend): &Member| {
-            // One seed for all, so that two simulators given the same operations reach one root.
-            let mut seed = call.seed("token");
+        let start = |member @ (_, backend): &Member| {
             if backend.capabilities().contains(&Capability::Exec) {
                 call.note_external();
-                seed = call.run_seed("token");
+                backend.start(call.run_seed("token"), &fixture)
+            } else if is_shared {
+                self.shared.start(member, &fixture)
+            } else {
+                // One seed for all, so that two simulators given the same operations reach one root.
+                backend.start(call.seed("token"), &fixture)
             }
-            backend.start(seed, &fixture)
         };
         let (ledger, referee) = match &self.members[..] {
             [only] => (start(only)?, None),

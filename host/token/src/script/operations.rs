@@ -9,13 +9,16 @@ use crun_core::outcome::{Outcome, Verdict};
 use crun_core::step::Argument;
 use crun_core::{Fault, Name, Result};
 use crun_runner::rhai::{Dynamic, Engine, ImmutableString, Map};
-use crun_runner::{Call, Host, Options, OutcomeHandle, exact_integer, script_fn, type_name};
+use crun_runner::{
+    Call, Catalogue, Host, Options, OutcomeHandle, exact_integer, script_fn, script_type, type_name,
+};
 
 use super::Sim;
 use crate::lockstep::Sides;
 use crate::simulator::{BadProof, Request, Transaction};
-use crate::standard::Watcher;
 use crate::{Amount, Capability, Kind, Opaque, Operation};
+
+const OPTIONS: [&str; 3] = ["signer", "proof", "inputs"];
 
 #[derive(Clone)]
 pub(crate) struct Snapshot {
@@ -29,54 +32,96 @@ pub(crate) struct Snapshot {
 pub(super) fn install(engine: &mut Engine, host: &Host) {
     // Each form is registered with its own types: Rhai finds those fastest.
     macro_rules! operation {
-        ($kind:expr, |$($argument:ident: $type:ty),*| $build:expr) => {
-            script_fn!(engine, host, $kind.name(), |call, sim: &mut Sim $(, $argument: $type)*| {
-                sim.perform(call, $build.into())
-            });
-            script_fn!(engine, host, $kind.name(), |call, sim: &mut Sim $(, $argument: $type)*, options: Map| {
-                sim.perform(call, sim.request($build, &options)?)
-            });
+        ($kind:expr, $doc:expr, |$($argument:ident: $type:ty),*| $build:expr) => {
+            let name = $kind.name();
+            script_fn! { engine, host;
+                #[doc = $doc]
+                scenario name(call, sim: &mut Sim $(, $argument: $type)*) => {
+                    sim.perform(call, $build.into())
+                },
+                scenario name(call, sim: &mut Sim $(, $argument: $type)*, options: Map) => {
+                    sim.perform(call, sim.request($build, &options)?)
+                },
+            }
         };
     }
-    for kind in [Kind::Register, Kind::Merge, Kind::Freeze, Kind::Thaw] {
-        operation!(kind, |actor: &str, token: &str| Operation::new(kind, actor, token, 0));
+    for (kind, doc) in [
+        (Kind::Register, "Opens an account in one token."),
+        (Kind::Merge, "Makes the pending balance spendable."),
+        (Kind::Freeze, "Freezes the account. The token's issuer signs."),
+        (Kind::Thaw, "Thaws the account. The token's issuer signs."),
+    ] {
+        operation!(kind, doc, |actor: &str, token: &str| Operation::new(kind, actor, token, 0));
     }
-    for kind in [Kind::Deposit, Kind::Withdraw] {
-        operation!(kind, |actor: &str, token: &str, value: Dynamic| {
-            Operation::new(kind, actor, token, amount(&value)?)
+    for (kind, doc) in [
+        (Kind::Deposit, "Moves public funds into the pending balance."),
+        (Kind::Withdraw, "Moves spendable funds into public ones."),
+    ] {
+        operation!(kind, doc, |actor: &str, token: &str, amount: Dynamic| {
+            Operation::new(kind, actor, token, units(&amount)?)
         });
     }
-    operation!(Kind::Transfer, |from: &str, to: &str, token: &str, value: Dynamic| {
-        Operation::transfer(from, to, token, amount(&value)?)
+    let doc = "Moves spendable funds into the recipient's pending balance.";
+    operation!(Kind::Transfer, doc, |from: &str, to: &str, token: &str, amount: Dynamic| {
+        Operation::transfer(from, to, token, units(&amount)?)
     });
 
     macro_rules! prepare {
         ($($argument:ident),*) => {
-            script_fn!(engine, host, "prepare", |call, sim: &mut Sim, kind: &str $(, $argument: Dynamic)*| {
-                sim.prepare(call, sim.read_request(Kind::parse(kind)?, &[$($argument),*])?)
-            });
+            script_fn! { engine, host;
+                /// Builds and proves an operation now, from the arguments of its own method. The
+                /// outcome is accepted if that worked.
+                scenario "prepare"(call, sim: &mut Sim, operation: &str $(, $argument: Dynamic)*) => {
+                    sim.prepare(call, sim.read_request(Kind::parse(operation)?, &[$($argument),*])?)
+                },
+            }
         };
     }
     prepare!(a, b);
     prepare!(a, b, c);
     prepare!(a, b, c, d);
     prepare!(a, b, c, d, e);
-    for name in ["submit", "resubmit"] {
-        script_fn!(engine, host, name, |call, sim: &mut Sim, earlier: OutcomeHandle| {
-            sim.submit(call, name, &earlier)
-        });
-    }
 
-    engine.register_type_with_name::<Snapshot>("Snapshot");
-    script_fn!(engine, host, "snapshot", |call, sim: &mut Sim| sim.snapshot(call));
-    script_fn!(engine, host, "rollback", |call, sim: &mut Sim, snapshot: Snapshot| {
-        sim.rollback(call, &snapshot)
-    });
+    script_type!(engine, host, "Snapshot", _: Snapshot);
+    script_fn! { engine, host;
+        /// Sends a prepared operation. If it could not be prepared, returns that refusal.
+        scenario "submit"(call, sim: &mut Sim, prepared: OutcomeHandle) => {
+            sim.submit(call, "submit", &prepared)
+        },
+        /// Sends the same operation again.
+        scenario "resubmit"(call, sim: &mut Sim, earlier: OutcomeHandle) => {
+            sim.submit(call, "resubmit", &earlier)
+        },
+        /// Saves the state.
+        scenario "snapshot"(call, sim: &mut Sim) => sim.snapshot(call),
+        /// Restores a snapshot, at any time and more than once.
+        scenario "rollback"(call, sim: &mut Sim, snapshot: Snapshot) => sim.rollback(call, &snapshot),
+    }
+    host.describe(describe);
+}
+
+fn describe(catalogue: &mut Catalogue) {
+    catalogue.names(&["prepare"], "operation", "operation", Kind::NAMES);
+    for kind in Kind::ALL {
+        let takes = |key: &&str| match *key {
+            "proof" => kind.needs_proof(),
+            "inputs" => kind.takes_inputs(),
+            _ => true,
+        };
+        catalogue.options(
+            &[kind.name()],
+            "options",
+            &Vec::from_iter(OPTIONS.into_iter().filter(takes)),
+        );
+        if kind.needs_proof() {
+            catalogue.names(&[kind.name()], "options.proof", "proof", BadProof::NAMES);
+        }
+    }
 }
 
 /// A bad amount is the script's error. As a refusal it could satisfy `.rejected()` by accident.
 #[inline]
-fn amount(value: &Dynamic) -> Result<Amount> {
+fn units(value: &Dynamic) -> Result<Amount> {
     Amount::try_from(exact_integer(value)?)
         .map_err(|_| Fault::input("an amount cannot be negative").private(true))
 }
@@ -99,7 +144,7 @@ fn with_sides(
 
 impl Sim {
     fn request(&self, mut operation: Operation, options: &Map) -> Result<Request> {
-        let options = Options::new(options, &["signer", "proof", "inputs"])?;
+        let options = Options::new(options, &OPTIONS)?;
         let kind = operation.kind;
         let misplaced =
             |option: &str| Fault::input(format!("`{}` takes no `{option}`", kind.name()));
@@ -137,10 +182,10 @@ impl Sim {
         };
         let operation = match (kind, arguments) {
             (Kind::Transfer, [from, to, token, value]) => {
-                Operation::transfer(&name(from)?, &name(to)?, &name(token)?, amount(value)?)
+                Operation::transfer(&name(from)?, &name(to)?, &name(token)?, units(value)?)
             }
             (Kind::Deposit | Kind::Withdraw, [actor, token, value]) => {
-                Operation::new(kind, &name(actor)?, &name(token)?, amount(value)?)
+                Operation::new(kind, &name(actor)?, &name(token)?, units(value)?)
             }
             (_, [actor, token]) if !kind.has_amount() => {
                 Operation::new(kind, &name(actor)?, &name(token)?, 0)
@@ -245,7 +290,11 @@ impl Sim {
             || kind.is_issuers()
             || handle.peek().verdict != Verdict::Accepted
         {
-            self.memory().named.extend([actor].into_iter().chain(to).cloned());
+            for name in [actor].into_iter().chain(to) {
+                if self.memory().named.insert(name.clone()) {
+                    call.note_party(name);
+                }
+            }
         }
         Ok(handle)
     }
@@ -259,7 +308,8 @@ impl Sim {
             Ok(())
         })?;
         let state = state.ok_or_else(|| Fault::harness("the snapshot was not taken"))?;
-        let root = simulator.watcher.borrow().as_ref().map(Watcher::root);
+        let is_watched = simulator.watcher.borrow().is_some();
+        let root = is_watched.then(|| simulator.ledger().root()).transpose()?;
         Ok(Snapshot { simulator: simulator.id, number, state, root })
     }
 

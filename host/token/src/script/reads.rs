@@ -9,39 +9,39 @@ use super::{Sim, observe};
 use crate::{Amount, Balances, Ledger};
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    script_fn!(
-        engine,
-        host,
-        "inspect_private_balance",
-        |call, sim: &mut Sim, actor: &str, token: &str| {
+    script_fn! { engine, host;
+        /// The spendable balance. It is zero without an account, and outside a campaign an error
+        /// for a name that no operation or fixture has used.
+        scenario "inspect_private_balance"(call, sim: &mut Sim, actor: &str, token: &str) => {
             Ok(private(call, sim.balances(call, actor, token)?.spendable))
-        }
-    );
-    script_fn!(
-        engine,
-        host,
-        "inspect_private_pending",
-        |call, sim: &mut Sim, actor: &str, token: &str| {
+        },
+        /// The pending balance, likewise.
+        scenario "inspect_private_pending"(call, sim: &mut Sim, actor: &str, token: &str) => {
             Ok(private(call, sim.balances(call, actor, token)?.pending))
-        }
-    );
-    script_fn!(engine, host, "public_balance", |call, sim: &mut Sim, actor: &str, token: &str| {
-        sim.require_token(token)?;
-        Ok(public(call, sim.read(call, |ledger| ledger.public_balance(actor, token))?))
-    });
-    script_fn!(engine, host, "escrow", |call, sim: &mut Sim, token: &str| {
-        sim.require_token(token)?;
-        Ok(public(call, sim.read(call, |ledger| ledger.escrow(token))?))
-    });
-    script_fn!(engine, host, "audit", |call, sim: &mut Sim, outcome: OutcomeHandle| {
-        Ok(private(call, sim.audit(call, &outcome)?))
-    });
-    script_fn!(engine, host, "events", |call, sim: &mut Sim| {
-        Ok(events_to_array(&sim.read(call, |ledger| ledger.events())?))
-    });
-    script_fn!(engine, host, "observe", |call, sim: &mut Sim, key: &str| {
-        sim.read(call, |ledger| observe::observe(call, ledger, key))
-    });
+        },
+        /// The actor's public funds: an integer, or a string of digits past 63 bits.
+        scenario "public_balance"(call, sim: &mut Sim, actor: &str, token: &str) => {
+            sim.require_token(token)?;
+            Ok(public(call, sim.read(call, |ledger| ledger.public_balance(actor, token))?))
+        },
+        /// What the token holds against all confidential balances, in the same form.
+        scenario "escrow"(call, sim: &mut Sim, token: &str) => {
+            sim.require_token(token)?;
+            Ok(public(call, sim.read(call, |ledger| ledger.escrow(token))?))
+        },
+        /// The amount of an accepted operation, as the auditor reads it.
+        scenario "audit"(call, sim: &mut Sim, outcome: OutcomeHandle) => {
+            Ok(private(call, sim.audit(call, &outcome)?))
+        },
+        /// Every event so far, as maps with `kind`, `token`, `actor` and, for a transfer, `to`.
+        scenario "events"(call, sim: &mut Sim) => {
+            Ok(events_to_array(&sim.read(call, |ledger| ledger.events())?))
+        },
+        /// One observation of the state, such as `state.root` or `count.accounts`.
+        scenario "observe"(call, sim: &mut Sim, key: &str) => {
+            sim.read(call, |ledger| observe::observe(call, ledger, key))
+        },
+    }
 }
 
 #[inline]

@@ -7,20 +7,21 @@ use crun_runner::{Call, Host, Options, script_fn};
 use super::Sim;
 use crate::standard::{Watcher, declare_actions};
 
+const OPTIONS: &[&str] = &["token", "prefix"];
+
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    script_fn!(engine, host, "standard_actions", |call, sim: &mut Sim| actions(
-        call,
-        sim,
-        &Map::new()
-    ));
-    script_fn!(engine, host, "standard_actions", |call, sim: &mut Sim, options: Map| actions(
-        call, sim, &options
-    ));
-    script_fn!(engine, host, "standard_invariants", |call, sim: &mut Sim| invariants(call, sim));
+    script_fn! { engine, host;
+        /// Gives a campaign an action for each operation and for each common attack.
+        scenario "standard_actions"(call, sim: &mut Sim) => actions(call, sim, &Map::new()),
+        scenario "standard_actions"(call, sim: &mut Sim, options: Map) => actions(call, sim, &options),
+        /// Checks every later call for conservation, events in step with the state, and leaks.
+        scenario "standard_invariants"(call, sim: &mut Sim) => invariants(call, sim),
+    }
+    host.describe(|catalogue| catalogue.options(&["standard_actions"], "options", OPTIONS));
 }
 
 fn actions(call: &Call, sim: &Sim, options: &Map) -> Result<()> {
-    let options = Options::new(options, &["token", "prefix"])?;
+    let options = Options::new(options, OPTIONS)?;
     let tokens = &sim.fixture().tokens;
     let default = tokens.iter().find(|token| *token == "usd").unwrap_or(&tokens[0]);
     let token =

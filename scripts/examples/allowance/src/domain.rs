@@ -21,20 +21,21 @@ pub struct Cards;
 impl Domain for Cards {
     fn install(&self, engine: &mut Engine, host: &Host) {
         host.register_system::<Handle>(engine);
-        script_fn!(engine, host, "card", |call, allowance: i64| {
-            Ok(Handle {
-                card: Rc::new(Card::new(amount(call, allowance)?).into()),
-                address: call.unique_id(),
-            })
-        });
-        script_fn!(engine, host, "spend", |call, handle: &mut Handle, value: i64| {
-            handle.send(call, Request::Spend(amount(call, value)?))
-        });
-        script_fn!(engine, host, "next_day", |call, handle: &mut Handle| handle
-            .send(call, Request::NextDay));
-        script_fn!(engine, host, "left", |_, handle: &mut Handle| Ok(
-            handle.card.get().left() as i64
-        ));
+        script_fn! { engine, host;
+            /// A new card with this daily allowance.
+            scenario "card"(call, allowance: i64) => {
+                let card = Card::new(amount(call, allowance)?);
+                Ok(Handle { card: Rc::new(card.into()), address: call.unique_id() })
+            },
+            /// Pays, unless that would pass today's allowance.
+            scenario "spend"(call, card: &mut Handle, value: i64) => {
+                card.send(call, Request::Spend(amount(call, value)?))
+            },
+            /// Begins a new day.
+            scenario "next_day"(call, card: &mut Handle) => card.send(call, Request::NextDay),
+            /// What is left of today's allowance.
+            plain "left"(card: &mut Handle) => card.card.get().left() as i64,
+        }
     }
 
     fn vocabulary(&self) -> Vocabulary {

@@ -56,7 +56,7 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         let host = host.clone();
         engine.register_fn(twin, move |context: NativeCallContext, a: &mut Dynamic, b: Dynamic| {
             compare(&host, &context, |comparer| match needs_order {
-                true => Ok(comparer.order(a, &b)?.is_some_and(holds)),
+                true => comparer.is(a, &b, holds),
                 false => Ok(comparer.equal(a, &b)? == holds(Ordering::Equal)),
             })
         });
@@ -65,13 +65,7 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
     engine.register_custom_operator(SHIFT_TWIN, precedence).expect("a twin is no symbol of Rhai's");
     let h = host.clone();
     engine.register_fn(SHIFT_TWIN, move |context: NativeCallContext, number: i64, bits: i64| {
-        let shifted = u32::try_from(bits)
-            .ok()
-            .and_then(|bits| number.checked_shl(bits).filter(|shifted| shifted >> bits == number));
-        h.guard(
-            &context,
-            shifted.ok_or_else(|| Fault::input("the result of `<<` does not fit in 64 bits")),
-        )
+        h.guard(&context, shift(number, bits))
     });
 
     // `contains` stands behind `in` as well.
@@ -102,6 +96,13 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         result
     };
     FuncRegistration::new("dedup").with_purity(false).register_into_engine(engine, dedup);
+}
+
+pub(super) fn shift(number: i64, bits: i64) -> Result<i64> {
+    let shifted = u32::try_from(bits)
+        .ok()
+        .and_then(|bits| number.checked_shl(bits).filter(|shifted| shifted >> bits == number));
+    shifted.ok_or_else(|| Fault::input("the result of `<<` does not fit in 64 bits"))
 }
 
 fn register_index_of<T: Clone + Into<Dynamic> + 'static>(engine: &mut Engine, host: &Host) {

@@ -1,0 +1,91 @@
+//! Has a `switch` take an arm exactly when `==` would hold. Rhai compares hashes, so it would take
+//! the default for a private number, a value of another type or a misspelt name.
+
+use std::any::TypeId;
+use std::hash::{Hash, Hasher};
+
+use crun_core::Result;
+use crun_core::private::Private;
+use foldhash::HashMap;
+use rhai::{Dynamic, RangeCase, SwitchCasesCollection, Token};
+
+use crate::api::outcome::require_known_name;
+use crate::scene::Scene;
+use crate::value::{self, Comparer};
+
+/// A file's literals by their hash, which is all that its syntax tree keeps of a case.
+#[derive(Default)]
+pub(super) struct Literals(HashMap<u64, Dynamic>);
+
+impl Literals {
+    pub fn add(&mut self, token: &Token) {
+        let literal = match token {
+            Token::IntegerConstant(integer) => Dynamic::from(*integer),
+            Token::FloatConstant(float) => float.0.into(),
+            Token::CharConstant(character) => (*character).into(),
+            Token::StringConstant(text) => text.as_str().into(),
+            Token::True | Token::False => matches!(token, Token::True).into(),
+            Token::Unit => Dynamic::UNIT,
+            _ => return,
+        };
+        let mut hasher = ahash::AHasher::default();
+        literal.hash(&mut hasher);
+        self.0.insert(hasher.finish(), literal);
+    }
+}
+
+pub(super) struct Cases {
+    /// A range stands here as its start. `()` compares with anything, and is left out.
+    values: Vec<Dynamic>,
+    /// False if a case is an array or a map.
+    is_complete: bool,
+    /// The type that all the values have, if they do.
+    only_type: Option<TypeId>,
+}
+
+impl Cases {
+    pub fn of(switch: &SwitchCasesCollection, literals: &Literals) -> Self {
+        let mut cases = Vec::from_iter(&switch.cases);
+        cases.sort_by_key(|(_, case)| case.blocks.first().copied());
+        let starts = switch.ranges.iter().map(|range| match range {
+            RangeCase::ExclusiveInt(range, _) => Dynamic::from(range.start),
+            RangeCase::InclusiveInt(range, _) => Dynamic::from(*range.start()),
+        });
+        let known = cases.iter().filter_map(|(hash, _)| literals.0.get(hash).cloned());
+        let mut values = Vec::from_iter(known.chain(starts));
+        let is_complete = values.len() >= cases.len();
+        values.retain(|value| !value.is_unit());
+        let only_type = values.first().map(Dynamic::type_id);
+        let only_type = only_type.filter(|id| values.iter().all(|value| value.type_id() == *id));
+        Self { values, is_complete, only_type }
+    }
+
+    /// The value for Rhai to look up in place of `value`.
+    #[inline]
+    pub fn choose(&self, scene: Option<&Scene>, value: Dynamic) -> Result<Dynamic> {
+        let is_simple = value.tag() == 0 && (value.is_int() || value::text(&value)?.is_some());
+        if is_simple && self.only_type == Some(value.type_id()) {
+            return Ok(value);
+        }
+        if let Some(scene) = scene {
+            self.values.iter().try_for_each(|case| require_known_name(scene, &value, case))?;
+        }
+        match Comparer::new(scene).position(&value, &self.values) {
+            Ok(Some(index)) => Ok(self.values[index].clone()),
+            Err(unlike) if self.is_complete => Err(unlike),
+            // It may yet lie in a range, or equal an array or a map.
+            _ => disclosed(value),
+        }
+    }
+}
+
+/// With each private number as the integer that it is. Only Rhai's look-up sees the result.
+fn disclosed(mut value: Dynamic) -> Result<Dynamic> {
+    // `deep_scan` has no limit on depth, and this has.
+    value::for_each_leaf(&value, 0, &mut |_| Ok(()))?;
+    value.deep_scan(|part| {
+        let number = part.read_lock::<Private>().and_then(|number| i64::try_from(number.0).ok());
+        number.into_iter().for_each(|number| *part = number.into());
+    });
+    Ok(value)
+}
