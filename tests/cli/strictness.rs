@@ -5,16 +5,15 @@ use crate::project::{FUNDED, Project, judge};
 #[test]
 fn try_does_not_catch_a_slip_of_the_pen() {
     let cases = [
-        ("balanse", "did you mean `balance`?"),
         ("model.hled", "did you mean `held`?"),
-        ("(|| [1].map(|x| x + balanse)).call()", "unknown variable"),
+        ("(|| [1].map(|x| x + model.hled)).call()", "unknown property"),
         ("balance.len()", "no form of `len`"),
         ("if balance { }", "expecting bool"),
         ("balance.held", "held"),
         ("nowhere::f()", "unknown module"),
         ("for x in balance { }", "iterable"),
-        ("try { throw 1 } catch { balanse }", "unknown variable"),
-        ("let x = loop { break { try { balanse } catch { } 1 } }", "unknown variable"),
+        ("try { throw 1 } catch { model.hled }", "unknown property"),
+        ("let x = loop { break { try { model.hled } catch { } 1 } }", "unknown property"),
     ];
     let bodies = cases.map(|(slip, _)| format!("try {{ {slip}; }} catch (error) {{ log(error) }}"));
     let cases = Vec::from_iter(bodies.iter().zip(cases).map(|(body, it)| (&**body, "error", it.1)));

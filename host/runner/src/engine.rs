@@ -66,9 +66,6 @@ pub(crate) fn compile(engine: &Engine, host: &Host, file: &str) -> Result<AST> {
     if host.debugger.get().is_some() {
         ast = crate::debugging::marked(&ast);
     }
-    if host.debugger.get().is_some() {
-        ast = crate::debugging::marked(&ast);
-    }
     let end = engine.compile(format!("{END_OF_TOP_LEVEL}()"));
     ast.combine(end.map_err(|error| errors::syntax(file, &error))?).set_source(file);
     Ok(ast)

@@ -72,6 +72,9 @@ fn dropped_arguments(code: &str) -> Vec<Edit> {
         let (argument, _) = after.strip_prefix('(')?.split_once(',')?;
         let is_simple = argument.chars().all(|c| c.is_ascii_alphanumeric() || "_\"~".contains(c));
         let is_call = !before.ends_with("fn ") && !flexible.contains(&&code[name.clone()]);
+        // So may a call that ends with options, which then stand in for the argument before them.
+        let line = after.lines().next()?;
+        let is_call = is_call && !line.contains("#{") && !line.contains("options");
         (is_simple && is_call).then(|| (name.end + 1..name.end + argument.len() + 2, ""))
     };
     names(code).filter_map(first).collect()

@@ -11,6 +11,7 @@ fn grow(by) { this += by; }
 fn become_text() { this = "text"; }
 fn int.squared() { this * this }
 fn peek() { borrowed }
+fn careful() { !is_def_var("maybe") || maybe }
 fn stake() { global::STAKE }
 fn from_pack() { 7 }
 fn begin(x) { expect(x) }
@@ -48,7 +49,7 @@ const TRUTHS: [&str; 29] = [
     r#"m::apply(Fn("double")) == 4"#,
     "let object = #{ merge: || 1 }; object.other = || 2; object.merge() + object.other() == 3",
     r#"let object = #{}; for key in ["up"] { object[key + "per"] = || 1; } object.upper() == 1"#,
-    r#"!is_def_var("maybe") || maybe"#,
+    "careful()",
     r#"!is_def_fn("perhaps", 0) || perhaps()"#,
     "begin(1).eq(1); let open = expect(1); open.eq(1); [1].map(|x| expect(x))[0].eq(1); true",
     "either(true).len() == 4",

@@ -3,7 +3,7 @@
 use std::any::TypeId;
 
 use crun_core::{Fault, vocabulary};
-use rhai::Expr;
+use rhai::{Array, Expr};
 
 use super::calls::{Site, arguments};
 use super::facts::text;
@@ -36,39 +36,41 @@ impl Walker<'_> {
     }
 
     fn apply(&mut self, rule: &Rule, written: &Expr, value: &Known) {
-        let entries = if let Expr::Map(entries, _) = written { &entries.0[..] } else { &[] };
-        match rule {
-            Rule::Keys(keys) => {
-                for (key, _) in entries.iter().filter(|(key, _)| !keys.contains(&key.as_str())) {
-                    self.report(
-                        key.pos,
-                        vocabulary::unknown("option", &key.name, keys.iter().copied()),
-                    );
-                }
-            }
-            Rule::Names { key, noun, names } => {
-                let under = |key| entries.iter().find(|(name, _)| name.name == key).map(|it| &it.1);
-                let items = match key.map_or(Some(written), under) {
-                    Some(Expr::Array(items, _)) => &items[..],
-                    one => one.map_or(&[][..], std::slice::from_ref),
-                };
-                for item in items {
-                    if let Some(name) = text(item).filter(|name| !names.contains(&name.as_str())) {
-                        self.report(
-                            item.position(),
-                            vocabulary::unknown(noun, name, names.iter().copied()),
-                        );
+        let file = self.scope.file;
+        let unknown = |noun, name: &str, known: &[&str]| {
+            (!known.contains(&name)).then(|| vocabulary::unknown(noun, name, known.iter().copied()))
+        };
+        match (rule, written) {
+            (Rule::Keys(keys), Expr::Map(entries, position)) => {
+                for key in entries.1.keys() {
+                    if let Some(fault) = unknown("option", key, keys) {
+                        self.findings.add_in_map(file, *position, key.to_string(), fault);
                     }
                 }
             }
-            Rule::Closure(wanted) => {
-                if let Some(arity) = value.arity.filter(|arity| arity != wanted) {
-                    let wanted = arguments(&[*wanted].into());
-                    let message =
-                        format!("this closure is called with {wanted}, and takes {arity}");
-                    self.report(written.start_position(), Fault::input(message));
+            (Rule::Names { key: Some(key), noun, names }, Expr::Map(entries, position)) => {
+                let value = entries.1.get(*key).cloned().unwrap_or_default();
+                let items = value.try_cast_result::<Array>().unwrap_or_else(|one| vec![one]);
+                for name in items.into_iter().filter_map(|item| item.into_string().ok()) {
+                    if let Some(fault) = unknown(noun, &name, names) {
+                        self.findings.add_in_map(file, *position, format!("{name:?}"), fault);
+                    }
                 }
             }
+            (Rule::Names { key: None, .. }, Expr::Array(items, _)) => {
+                items.iter().for_each(|item| self.apply(rule, item, value));
+            }
+            (Rule::Names { key: None, noun, names }, Expr::StringConstant(name, position)) => {
+                if let Some(fault) = unknown(noun, name, names) {
+                    self.report(*position, fault);
+                }
+            }
+            (Rule::Closure(wanted), _) if let Some(arity) = value.arity.filter(|n| n != wanted) => {
+                let wanted = arguments(&[*wanted].into());
+                let message = format!("this closure is called with {wanted}, and takes {arity}");
+                self.report(written.start_position(), Fault::input(message));
+            }
+            _ => {}
         }
     }
 

@@ -8,8 +8,8 @@ use crun_core::files::identity;
 use foldhash::{HashMap, HashSet};
 use rhai::{AST, Position};
 
-use super::Findings;
 use super::facts::Facts;
+use super::findings::Findings;
 use crate::imports::{PackFiles, require_loadable};
 use crate::{Api, engine};
 

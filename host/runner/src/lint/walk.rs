@@ -9,8 +9,8 @@ use rhai::{
     ASTFlags, Array, Dynamic, Expr, FnPtr, ImmutableString, Map, Position, ScriptFuncDef, Stmt,
 };
 
-use super::Findings;
 use super::facts::{Facts, body};
+use super::findings::Findings;
 use super::forms::Forms;
 use super::program::Program;
 use super::scope::{Known, Scope};

@@ -18,7 +18,8 @@ const OPTIONS: &[&str] = &["message", "digest"];
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
     script_fn! { engine, host;
-        /// Begins a session. `sign` needs a `message`, as a string or a blob, or a `digest` of 32 bytes.
+        /// Begins a session, whose subjects the world then shows too. `sign` needs a `message`, as a
+        /// string or a blob, or a `digest` of 32 bytes.
         scenario "score"(call, w: &mut Handle, name: &str) => w.score(call, Score::parse(name)?, None),
         scenario "score"(call, w: &mut Handle, name: &str, options: Map) => {
             w.score(call, Score::parse(name)?, message(&options)?)

@@ -89,8 +89,11 @@ pub fn record(call: &Call, step: &Step) -> Result<()> {
 /// What selectors see of a frame.
 fn fields<'a>(world: &'a World, frame: &Frame) -> Vec<(&'static str, &'a str)> {
     let (header, config) = (frame.header(), &world.config);
-    let mut fields =
-        vec![("kind", header.kind), ("op", world.session(frame.session).plan.score.name())];
+    let mut fields = vec![("kind", header.kind)];
+    // A change of peers belongs to no session.
+    fields.extend(
+        (frame.session > 0).then(|| ("op", world.session(frame.session).plan.score.name())),
+    );
     fields.extend(header.peer.map(|peer| ("peer", config.alias(peer))));
     if let Some((from, to)) = header.route {
         fields.extend([("from", config.alias(from)), ("to", config.alias(to))]);

@@ -114,7 +114,10 @@ fn describe(catalogue: &mut Catalogue) {
             &Vec::from_iter(OPTIONS.into_iter().filter(takes)),
         );
         if kind.needs_proof() {
-            catalogue.names(&[kind.name()], "options.proof", "proof", BadProof::NAMES);
+            let fits = |proof: &&BadProof| kind.has_amount() || !proof.hides_overdraft();
+            let proofs =
+                Vec::from_iter(BadProof::ALL.iter().filter(fits).map(|proof| proof.name()));
+            catalogue.names(&[kind.name()], "options.proof", "proof", &proofs);
         }
     }
 }
