@@ -1,4 +1,4 @@
-//! `shared: true` spares scenarios their set-up, and lets nothing else pass between them.
+//! `reuse: true` spares scenarios their set-up, and lets nothing else pass between them.
 
 use crate::project::{BACKENDS, Project, judge};
 
@@ -12,15 +12,15 @@ fn notes(project: &Project, options: &str) -> Vec<String> {
 #[test]
 fn each_scenario_starts_from_the_fixture_as_declared() {
     let project = Project::of(
-        r#"for case in [[0, "a", true], [1, "b", true], [2, "a", true], [3, "a", false], [4, "a", false]] {
-            scenario(`case ${case[0]}`, || {
-                let sim = simulator(#{ fixture: `${case[1]}.json`, shared: case[2] });
+        r#"for row in [[0, "a", true], [1, "b", true], [2, "a", true], [3, "a", false], [4, "a", false]] {
+            scenario(`case ${row[0]}`, || {
+                let sim = simulator(#{ fixture: `${row[1]}.json`, reuse: row[2] });
                 log(sim.observe("state.root"));
                 expect(sim.events()).absent();
-                expect(sim.inspect_private_balance("alice", "usd")).eq(if case[1] == "a" { 750_123 } else { 9 });
+                expect(sim.inspect_private_balance("alice", "usd")).eq(if row[1] == "a" { 750_123 } else { 9 });
                 expect(sim.register("bob", "usd")).accepted();
-                expect(sim.transfer("alice", "bob", "usd", case[0] + 1)).accepted();
-                if supports("real") && case[1] == "a" { expect(sim).exposes(750_123); }
+                expect(sim.transfer("alice", "bob", "usd", row[0] + 1)).accepted();
+                if supports("real") && row[1] == "a" { expect(sim).exposes(750_123); }
             });
         }"#,
     );
@@ -38,7 +38,7 @@ fn each_scenario_starts_from_the_fixture_as_declared() {
 
 #[test]
 fn the_option_is_true_or_false() {
-    judge("", &[(r#"simulator(#{ shared: "yes" });"#, "error", "must be true or false")]);
+    judge("", &[(r#"simulator(#{ reuse: "yes" });"#, "error", "must be true or false")]);
 }
 
 #[cfg(feature = "signing")]
@@ -46,11 +46,11 @@ fn the_option_is_true_or_false() {
 fn like_worlds_share_a_key_and_no_nonce() {
     let project = Project::of(
         r#"import "std/signing" as signing;
-        let all = [#{}, #{}, #{ threshold: 3 }, #{ key: "cold" }, #{ setup: "dkg" }, #{ shared: false },
+        let all = [#{}, #{}, #{ threshold: 3 }, #{ key: "cold" }, #{ setup: "dkg" }, #{ reuse: false },
             #{ engine: "frost-secp256k1" }, #{ peers: #{ a: ["signer"], b: ["signer"] } }];
         for (options, index) in all {
             scenario(`case ${index}`, || {
-                let w = signing::servers("frost-ed25519", #{ shared: true } + options);
+                let w = signing::servers("frost-ed25519", #{ reuse: true } + options);
                 let session = signing::sign(w, "m");
                 signing::published(session);
                 log(w.public_key);

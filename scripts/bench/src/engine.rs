@@ -20,7 +20,7 @@ const POSTURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../packs/fixture
 /// One round on a shipped fixture, which takes twelve calls to set up.
 const SHARING: &str = r#"
 scenario("round NUMBER", || {
-    let sim = simulator(#{ fixture: "postures.json", shared: true });
+    let sim = simulator(#{ fixture: "postures.json", reuse: true });
     expect(sim.deposit("alice", "usd", NUMBER + 1000)).accepted();
     expect(sim.merge("alice", "usd")).accepted();
     expect(sim.transfer("alice", "bob", "usd", NUMBER + 1)).accepted();

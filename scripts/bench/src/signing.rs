@@ -26,7 +26,7 @@ const SESSIONS: &str = r#"let w = signing::servers(ENGINE);
 const SHARING: &str = r#"import "std/signing" as signing;
 for index in 0..COUNT {
     scenario(`session ${index}`, || {
-        let w = signing::servers(ENGINE, #{ shared: true });
+        let w = signing::servers(ENGINE, #{ reuse: true });
         expect(signing::sign(w, `message ${index}`).lifecycle.state).eq("Published");
     });
 }"#;

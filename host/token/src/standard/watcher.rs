@@ -157,7 +157,8 @@ impl Watcher {
             balances.insert((token, actor), ledger.balances(actor, token)?.unwrap_or_default());
         }
         for token in &self.fixture.tokens {
-            let of_token = balances.iter().filter(|((of, _), _)| of == token);
+            let of_token =
+                balances.range((token.as_str(), "")..).take_while(|((of, _), _)| of == token);
             let held = of_token
                 .flat_map(|(_, held)| [held.spendable, held.pending])
                 .fold(0, Amount::saturating_add);
