@@ -174,3 +174,11 @@ fn shards_with_other_fixtures_or_another_program_do_not_merge() {
         }
     }
 }
+
+#[test]
+fn a_vacuous_campaign_does_not_pass_because_its_shards_spell_its_path_differently() {
+    let project = Project::of(r#"fuzz("c", || { action("a", || assume(false)); assert(true); });"#);
+    project.crun("p.rhai --shard 1/2 --report json=1.json").exits(0);
+    project.crun("./p.rhai --shard 2/2 --report json=2.json").exits(0);
+    project.crun("merge 1.json 2.json").exits(2).says("the same relative paths");
+}

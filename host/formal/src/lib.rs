@@ -12,6 +12,6 @@ mod terms;
 #[cfg(test)]
 mod tests;
 
-pub use backend::{run, terms};
+pub use backend::{run, run_on, terms};
 pub use claim::{Claim, Kind, Report, Status};
 pub use plan::Plan;

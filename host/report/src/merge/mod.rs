@@ -77,7 +77,32 @@ fn join(shards: Vec<(&Path, Report)>) -> Result<(Report, Vec<Option<usize>>)> {
     let groups = interleave(parts, |(_, a), (_, b)| (&a.file, &a.name) == (&b.file, &b.name))?;
     let sources;
     (sources, whole.scenarios) = groups.into_iter().map(join_parts).collect::<Result<_>>()?;
+    require_one_run(&whole.scenarios)?;
     Ok((whole, sources))
+}
+
+/// Shards that know a pack by different paths leave the parts of its campaigns apart, and unjudged.
+fn require_one_run(scenarios: &[ScenarioResult]) -> Result<()> {
+    let (mut files, mut names) = (HashSet::new(), HashSet::new());
+    for pack in scenarios.chunk_by(|a, b| a.file == b.file) {
+        let is_unjudged = |scenario: &ScenarioResult| {
+            let passed =
+                scenario.campaign.as_ref().filter(|_| scenario.ending.status() == Status::Pass);
+            passed.is_some_and(|campaign| campaign.tally.require_meaning().is_err())
+        };
+        let file = &pack[0].file;
+        if !files.insert(file)
+            || pack
+                .iter()
+                .any(|scenario| !names.insert((file, &scenario.name)) || is_unjudged(scenario))
+        {
+            return Err(Fault::input(format!(
+                "the shards do not agree on the scenarios of `{file}`"
+            ))
+            .help("give each shard the same relative paths"));
+        }
+    }
+    Ok(())
 }
 
 /// Of one scenario, or of the parts of a campaign. Each comes with the index of its shard.
@@ -88,7 +113,13 @@ fn join_parts(mut group: Vec<(usize, ScenarioResult)>) -> Result<(Option<usize>,
     let merged = (group.len() > 1 && campaigns.clone().count() == group.len())
         .then(|| Campaign::merge(campaigns))
         .transpose()?;
-    let part = if let Some(Merged::Failed { part, .. }) = merged { part } else { 0 };
+    let part = match merged {
+        Some(Merged::Failed { part, .. }) => part,
+        _ => group
+            .iter()
+            .position(|(_, part)| matches!(part.ending, Ending::Stopped(_)))
+            .unwrap_or(0),
+    };
     let (shard, mut result) = group.swap_remove(part);
     let source = Some(shard).filter(|_| !matches!(merged, Some(Merged::Whole { .. })));
     for (_, other) in &group {
