@@ -1,16 +1,19 @@
 //! Measures crun side by side with its peers. Run it through scripts/bench.sh.
 
+mod arena;
 mod bench;
 mod bugs;
 mod campaigns;
 mod engine;
 mod growth;
+mod interfaces;
 mod market;
 mod operations;
 mod proofs;
 mod scenarios;
 mod signing;
 mod standard;
+mod table;
 
 use std::error::Error;
 
@@ -24,7 +27,7 @@ type Result<T = ()> = std::result::Result<T, Box<dyn Error>>;
 
 type Part = fn(&Bench) -> Result;
 
-const PARTS: [(&str, Part); 10] = [
+const PARTS: [(&str, Part); 12] = [
     ("scenarios", scenarios::measure),
     ("operations", operations::measure),
     ("engine", engine::measure),
@@ -35,10 +38,17 @@ const PARTS: [(&str, Part); 10] = [
     ("bugs", bugs::measure),
     ("signing", signing::measure),
     ("market", market::measure),
+    ("arena", arena::measure),
+    ("interfaces", interfaces::measure),
 ];
 
 fn main() -> Result {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if let [first, program, rest @ ..] = &arguments[..]
+        && first == table::LAUNCH
+    {
+        return table::launch(program, rest);
+    }
     let [crun, tools, chosen @ ..] = &arguments[..] else {
         return Err("usage: crun-bench CRUN TOOLS [PART]...".into());
     };
