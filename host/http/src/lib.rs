@@ -40,3 +40,25 @@ pub fn root_cause(error: &(dyn Error + 'static)) -> String {
         .unwrap_or(error)
         .to_string()
 }
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+    use std::net::TcpListener;
+
+    use super::*;
+
+    #[test]
+    fn a_handshake_offers_a_post_quantum_key() {
+        /// The group X25519MLKEM768, and the length of its key.
+        const KEY_SHARE: [u8; 4] = [0x11, 0xec, 0x04, 0xc0];
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = parse_url("it", &format!("https://{}", listener.local_addr().unwrap())).unwrap();
+        let client = blocking::ClientBuilder::from(http_client(&url).tls_certs_only([]));
+        let client = client.build().unwrap();
+        std::thread::spawn(move || client.get(url).send());
+        let mut hello = [0; 1216];
+        listener.accept().unwrap().0.read_exact(&mut hello).unwrap();
+        assert!(hello.windows(4).any(|bytes| bytes == KEY_SHARE));
+    }
+}

@@ -7,6 +7,7 @@ use crun_core::limits::MIB;
 use crun_core::{Fault, Place, Result};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_saphyr::UserMessageFormatter;
 
 use crate::scenario::{FILE_BYTES, MOST_TICKS};
 use crate::{Manifest, Scenario, Tick};
@@ -39,7 +40,8 @@ pub fn read(folder: &Path) -> Result<Scenario> {
 
 fn yaml<T: DeserializeOwned>(file: &Path, text: &str) -> Result<T> {
     serde_saphyr::from_str(text).map_err(|error| {
-        let message = format!("not a scenario manifest: {}", error.without_snippet());
+        let cause = error.without_snippet().render_with_formatter(&UserMessageFormatter);
+        let message = format!("not a scenario manifest: {cause}");
         let line = error.location().map_or(0, |at| at.line() as usize);
         blame_typography(Fault::input(message).at(Place::new(file.display(), line, 0)), text)
     })

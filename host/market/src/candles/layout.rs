@@ -7,8 +7,6 @@ use super::times;
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 const MOST_TITLE_LINES: usize = 50;
-/// A longer line is no header, and splitting it would cost many times its size.
-const LINE_BYTES: usize = 64 * 1024;
 
 // Each list begins with the name that is preferred.
 const TIME: &[&str] = &[
@@ -87,7 +85,7 @@ impl Layout {
                 .split_inclusive(['\r', '\n'])
                 .scan(0, |start, line| Some((std::mem::replace(start, *start + line.len()), line)));
             let lines = lines.filter(|(_, line)| !line.trim().is_empty()).take(MOST_TITLE_LINES);
-            lines.take_while(|(_, line)| line.len() <= LINE_BYTES).flat_map(|(at, line)| {
+            lines.flat_map(|(at, line)| {
                 let row = move |mark| Some((mark, at, reader(line, mark).records().next()?.ok()?));
                 DELIMITERS.into_iter().filter_map(row)
             })

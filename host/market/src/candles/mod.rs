@@ -22,6 +22,8 @@ const SPREAD_BPS: f64 = 1.0;
 /// A file says nothing of depth, and a unit may be worth a cent or a fortune.
 const SLIPPAGE: Slippage = Slippage { base_bps: 1.0, impact_coeff: 0.0 };
 
+/// Splitting a line into cells can take many times its size.
+const LINE_BYTES: usize = 64 * 1024;
 const USUAL_CELL_BYTES: usize = 24;
 
 struct Table {
@@ -56,6 +58,11 @@ pub fn read(path: &Path) -> Result<Scenario> {
     // Only ASCII cells are read, so a title or a currency sign may be in any encoding.
     let text = String::from_utf8(bytes)
         .unwrap_or_else(|odd| String::from_utf8_lossy(odd.as_bytes()).into());
+    let is_unbroken = |bytes: &[u8]| !bytes.iter().any(|byte| matches!(byte, b'\r' | b'\n'));
+    if text.as_bytes().chunks_exact(LINE_BYTES).any(is_unbroken) {
+        let message = format!("a line is longer than the limit of {} KiB", LINE_BYTES / 1024);
+        return Err(whole(Fault::input(message).help("save the file as CSV")));
+    }
     let layout = Layout::find(&text).map_err(whole)?;
 
     let mut table = Table::with_room_for(&text);

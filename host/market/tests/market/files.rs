@@ -66,6 +66,7 @@ fn doubtful_candles_are_refused_with_the_cause_and_the_line() {
         ("1710201600,10,12,13,9,1", 1, "not open, high, low, close"),
         ("name,size\nx,1", 0, "found no header"),
         ("", 0, "found no header"),
+        (&format!("date,close\n2024-01-01,5{}", ",".repeat(1 << 17)), 0, "limit of 64 KiB"),
         ("date,close\n", 0, "no candles"),
         ("date,close\n2024-01-01,", 2, "an empty cell is not a price"),
     ] {
