@@ -8,24 +8,27 @@ use crate::bench::{Bench, PEERS, median, numbers, print_ratio, race};
 
 const TICKS: u32 = 200_000;
 
+pub const CROSSOVER: &str = "
+    if tick.average(10) > tick.average(30) {
+        if tick.position > 0.0 { hold() } else { buy(1) }
+    } else if tick.position > 0.0 { sell(1) } else { hold() }";
+
 /// The run counts only if it trades and ends as the peer's did, give or take a last open trade.
-const PACK: &str = r#"
-scenario("crossover", || {
-    let card = market("candles.csv").run(|tick| {
-        if tick.average(10) > tick.average(30) {
-            if tick.position > 0.0 { hold() } else { buy(1) }
-        } else if tick.position > 0.0 { sell(1) } else { hold() }
-    });
-    expect(abs(card.trades - 2 * TRIPS)).le(2);
-    expect(abs(card.final_equity - EQUITY)).lt(1.0);
-});
-"#;
+fn pack(trips: f64, equity: f64) -> String {
+    format!(
+        r#"scenario("crossover", || {{
+            let card = market("candles.csv").run(|tick| {{ {CROSSOVER} }});
+            expect(abs(card.trades - 2 * {trips})).le(2);
+            expect(abs(card.final_equity - {equity:?})).lt(1.0);
+        }});"#
+    )
+}
 
 /// A seeded random walk around 100, one candle a minute.
-fn candles() -> Result<String> {
+pub fn candles(count: u32) -> Result<String> {
     let mut text = String::from("Time,Open,High,Low,Close,Volume\n");
     let (mut state, mut close) = (1_u32, 100.0_f64);
-    for minute in 0..TICKS {
+    for minute in 0..count {
         state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
         let open = close;
         close += (f64::from(state) / f64::from(u32::MAX) - 0.5) * 0.4 + (100.0 - close) * 1e-4;
@@ -38,11 +41,10 @@ fn candles() -> Result<String> {
 }
 
 pub fn measure(bench: &Bench) -> Result {
-    bench.write("candles.csv", &candles()?)?;
+    bench.write("candles.csv", &candles(TICKS)?)?;
     let peer = || numbers(&bench.python(&[&format!("{PEERS}/crossover.py"), "candles.csv"])?);
     let [_, trips, equity] = peer()?;
-    let pack = PACK.replace("TRIPS", &trips.to_string()).replace("EQUITY", &format!("{equity:?}"));
-    bench.write("crossover.rhai", &pack)?;
+    bench.write("crossover.rhai", &pack(trips, equity))?;
 
     let mut peer_seconds = Vec::new();
     let [crun, _] = race(
