@@ -272,24 +272,31 @@ fn a_timed_campaign_shows_a_pipe_no_progress_and_replays() {
 #[test]
 #[cfg(unix)]
 fn ctrl_c_keeps_what_was_found() {
-    use std::io::{BufRead, BufReader};
     use std::process::{Command, Stdio};
+    use std::time::Duration;
+    use std::{fs, thread};
 
     let project = Project::of(
         r#"fuzz("found", || { action("a", #{ n: 0..99 }, |a| assert(a.n < 7)); });
-        fuzz("endless", || { action("a", || assert(true)); });
+        fuzz("endless", #{ depth: 1 }, || { let s = service("s"); action("a", || expect(s.request("a")).accepted()); });
         scenario("never reached", || assert(true));"#,
+    );
+    // The service tells when the campaign has some runs behind it.
+    project.write(
+        "s.sh",
+        r#"n=0; while read -r _; do n=$((n + 1)); [ $n != 40 ] || : > begun; echo "{\"id\":$n,\"ok\":1}"; done"#,
     );
     for (filter, code, statuses) in
         [("", 1, json!(["fail", "error"])), ("endless", 130, json!(["error"]))]
     {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_crun"));
-        command
-            .args(["p.rhai", "-j", "1", "--time", "1h", "--report", "json=r.json", "-k", filter])
-            .current_dir(project.path(""));
-        let mut child = command.stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
-        let mut progress = BufReader::new(child.stderr.take().unwrap()).lines();
-        assert!(progress.next().unwrap().unwrap().contains("endless"));
+        let line = format!(
+            "p.rhai -j 1 --time 1m --report json=r.json --service 's=sh s.sh' -k '{filter}'"
+        );
+        let mut child = project.command(&line).stdout(Stdio::null()).spawn().unwrap();
+        while fs::remove_file(project.path("begun")).is_err() {
+            assert_eq!(child.try_wait().unwrap(), None, "the campaign never began");
+            thread::sleep(Duration::from_millis(10));
+        }
         assert!(
             Command::new("sh")
                 .args(["-c", &format!("kill -INT {}", child.id())])

@@ -172,6 +172,28 @@ fn private_values_show_only_with_reveal() {
 }
 
 #[test]
+fn a_script_means_the_same_under_the_debugger() {
+    let project = Project::of(
+        r#"const BASE = 10;
+        fn first_even(list) { for n in list { if n % 2 == 0 { return n + global::BASE; } } }
+        scenario("s", || {
+            let large = [];
+            for n in 1..3000 { if n == 2 { continue; } push(large, n); }
+            let seen = 0;
+            let count = || seen += 1;
+            count.call();
+            { let seen = 7; }
+            try { throw 5; } catch (thrown) { seen += thrown; }
+            let word = switch seen { 6 => { "six"; } _ => "other" };
+            expect([first_even(large), word, loop { break 3; }]).eq([14, "six", 3]);
+        });"#,
+    );
+    project.crun("p.rhai").exits(0);
+    let run = project.feed("debug p.rhai", "word\nlarge\ninvariant(\"i\", || true)");
+    run.exits(0).says("\"six\"").says("so it was not kept").says("declared at the prompt");
+}
+
+#[test]
 fn it_takes_exactly_one_scenario() {
     debug("-k pay", &[]).exits(2).says("2 match").says("pays too much");
     debug("-k absent", &[]).exits(4);
@@ -237,11 +259,13 @@ fn a_signing_world_steps_by_frame() {
     let project = Project::with_body(
         r#"import "std/signing" as signing;
         let w = signing::servers("frost-ed25519");
-        w.score("sign", #{ message: "m" });
+        w.disconnect("s3"); w.score("sign", #{ message: "m" });
         w.run();
         expect(w.lifecycle.state).eq("Published");"#,
     );
     let commands = [
+        "next",
+        "step",
         "step",
         r#"break on_ingress(#{ to: "s2", nth: 1 })"#,
         r#"break on_call(#{ kind: "publish-gate" })"#,
@@ -255,6 +279,7 @@ fn a_signing_world_steps_by_frame() {
         .feed("debug p.rhai", &commands.join("\n"))
         .exits(0)
         .says("next: on_call(#{ kind: \"bind-decision\"")
+        .says("next: #{ kind: \"disconnect\", peer: \"s3\" }")
         .says("done: bind-decision(")
         .says("breakpoint 1: on_ingress(")
         .says("\"Running\"")

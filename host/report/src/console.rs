@@ -117,7 +117,7 @@ impl Console {
             rerun(scenario)
                 .into_iter()
                 .for_each(|command| self.line(&format!("  rerun: {command}")));
-            self.annotate("error", &scenario.name, &failure.stored, scenario.campaign.as_deref());
+            self.annotate(&scenario.name, &failure.stored, scenario.campaign.as_deref());
         }
         report.problems.iter().for_each(|problem| self.problem(problem));
 
@@ -163,7 +163,7 @@ impl Console {
         }
         self.line("");
         self.failure(problem);
-        self.annotate("error", "crun", &problem.stored, None);
+        self.annotate("crun", &problem.stored, None);
         if self.uses_stderr {
             self.flush();
         }
@@ -171,9 +171,9 @@ impl Console {
     }
 
     /// The one kind of output that GitHub's runner is meant to obey.
-    fn annotate(&mut self, level: &str, title: &str, fault: &Fault, campaign: Option<&Campaign>) {
+    fn annotate(&mut self, title: &str, fault: &Fault, campaign: Option<&Campaign>) {
         let Some(annotator) = &self.annotator else { return };
-        let line = annotator.line(level, title, fault, campaign);
+        let line = annotator.line(title, fault, campaign);
         self.flush();
         let _ = match self.uses_stderr {
             true => io::stderr().write_all(line.as_bytes()),

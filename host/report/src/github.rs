@@ -23,14 +23,8 @@ impl Annotator {
         })
     }
 
-    /// `level` is `error` or `warning`. `fault` must be one that a file may hold.
-    pub fn line(
-        &self,
-        level: &str,
-        title: &str,
-        fault: &Fault,
-        campaign: Option<&Campaign>,
-    ) -> String {
+    /// `fault` must be one that a file may hold.
+    pub fn line(&self, title: &str, fault: &Fault, campaign: Option<&Campaign>) -> String {
         let mut properties = Vec::new();
         if let Some((file, place)) = fault.stack.iter().find_map(|at| Some((self.file(at)?, at))) {
             properties.push(format!("file={}", property(&file)));
@@ -40,7 +34,7 @@ impl Annotator {
         }
         properties.push(format!("title={}", property(&printable(title))));
         let message = data(plain(fault, campaign).trim_end());
-        format!("::{level} {}::{message}\n", properties.join(","))
+        format!("::error {}::{message}\n", properties.join(","))
     }
 
     /// `None` for the stdlib, and for whatever else is not in the checkout.

@@ -50,5 +50,6 @@ fn follow(host: &Host, context: &EvalContext, statement: Option<Site>) {
         && debugger.follow_scene(host)
     {
         debugger.frames.borrow_mut().update(context, statement);
+        host.meter.excuse_time();
     }
 }

@@ -70,6 +70,7 @@ impl Pause<'_> {
             place.source = text.and_then(|text| Some(text.lines().nth(place.line - 1)?.into()));
             carrier.stack.push(place);
         }
+        carrier.stack.dedup_by(|a, b| (&a.file, a.line) == (&b.file, b.line));
         let Sensitive { revealed, masked } = self.failure(carrier).console;
         Sensitive { revealed: revealed.stack.clone(), masked: masked.stack.clone() }
     }
@@ -155,8 +156,15 @@ impl Pause<'_> {
     /// A place in the one line that was typed says nothing.
     fn refusal(&self, mut fault: Fault) -> Box<Failure> {
         fault.stack.retain(|place| self.call.host.shared.sources.get(&place.file).is_some());
-        if fault.message.ends_with("which is constant here") {
+        let is_left_out = |(name, value): (Name, Option<Dynamic>)| {
+            value.is_none() && fault.message == format!("unknown variable `{name}`")
+        };
+        if self.debugger.frames.borrow().variables().any(is_left_out) {
+            fault.help = Some(format!("it has more than {MOST_ITEMS} items, so it was not kept"));
+        } else if fault.message.ends_with("which is constant here") {
             fault.help = Some("the prompt has copies of the variables; `let` makes its own".into());
+        } else if fault.message.starts_with("an invariant cannot be declared") {
+            fault.message = "an invariant cannot be declared at the prompt".into();
         }
         self.failure(fault).into()
     }
