@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::phrase::phrase;
 use crate::text::printable;
 
 /// The parts of the document, each with the word for one of its items.
@@ -24,21 +25,4 @@ pub(crate) fn outline(document: &Value) -> Vec<String> {
     }
     lines.extend(document["other_worlds"].as_array().into_iter().flatten().flat_map(outline));
     lines
-}
-
-/// JSON without its quotes and its nulls.
-pub(crate) fn phrase(value: &Value) -> String {
-    let inner = |value: &Value| match value {
-        Value::Object(_) => format!("({})", phrase(value)),
-        _ => phrase(value),
-    };
-    match value {
-        Value::String(text) => text.clone(),
-        Value::Array(items) => format!("[{}]", Vec::from_iter(items.iter().map(inner)).join(", ")),
-        Value::Object(fields) => {
-            let given = fields.iter().filter(|(_, value)| !value.is_null());
-            Vec::from_iter(given.map(|(key, value)| format!("{key}: {}", inner(value)))).join(", ")
-        }
-        other => other.to_string(),
-    }
 }

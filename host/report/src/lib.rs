@@ -12,6 +12,7 @@ mod json;
 mod junit;
 mod markdown;
 pub mod merge;
+mod phrase;
 mod progress;
 mod report;
 pub mod terminal;

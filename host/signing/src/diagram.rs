@@ -80,9 +80,8 @@ impl Teller<'_> {
             (Some(action @ Action::Then(_)), _) => (Tone::Plain, phrase(action)),
             (Some(action), _) => (Tone::Fault, phrase(action)),
             (_, Effect::Applied) => (if is_back { Tone::Success } else { Tone::Fault }, "".into()),
-            (_, Effect::Rejected | Effect::Refused | Effect::Abort | Effect::Aborted) => {
-                (Tone::Refusal, reason())
-            }
+            (_, Effect::Rejected) => (Tone::Refusal, format!("rejected as {}", reason())),
+            (_, Effect::Refused | Effect::Abort | Effect::Aborted) => (Tone::Refusal, reason()),
             (_, Effect::Parked) => (Tone::Fault, format!("waits for {}", self.alias(peer))),
             (_, Effect::Accepted | Effect::Pending) => (Tone::Plain, String::new()),
             _ => (Tone::Plain, reason()),

@@ -11,6 +11,7 @@ export const MARKUP = `<img src=x onerror="document.title='ran'"></td></script><
 
 const QUIET = [
   "--disable-gpu",
+  "--disable-lcd-text",
   "--disable-quic",
   "--no-first-run",
   "--disable-background-networking",

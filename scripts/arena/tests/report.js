@@ -29,7 +29,7 @@ const entry = (page, name) => page.locator("details", { has: page.locator("summa
 test("the page can be filtered, opened and linked to, and draws each figure", async (t) => {
   const { write, url } = project();
   ends(write(), 1, "5 passed, 2 failed, 1 skipped");
-  const { page, look } = await browse(t, url, { viewport: { width: 1040, height: 900 } });
+  const { page, look } = await browse(t, url, { viewport: { width: 1040, height: 770 } });
   await page.goto(url);
   assert.match(await page.locator("header").innerText(), /The run failed[^]*5 passed[^]*test double/);
   assert.equal(await page.locator("details[open]").count(), 2);
@@ -121,6 +121,22 @@ test("hostile text stays text, and the policy would stop it if it did not", asyn
   await page.locator("main").evaluate((main, markup) => main.insertAdjacentHTML("beforeend", markup), MARKUP);
   await refused;
   assert.match(await page.title(), /^crun · fail/);
+});
+
+test("a link and the filter reach the end of a long list", async (t) => {
+  const { folder, write, url } = project();
+  writeFileSync(join(folder, "many.rhai"), "for n in 0..1000 { scenario(`case ${n}.`, || assert(true)); }");
+  ends(write("many.rhai", "-q"), 0, "1000 passed");
+  const { page, look } = await browse(t, url);
+  await page.goto(url);
+  await look("report-passed", SCREEN);
+  const link = await entry(page, "case 877.").locator("a").getAttribute("href");
+  await page.goto("about:blank");
+  await page.goto(`${url}${link}`);
+  await page.waitForFunction(() => document.elementFromPoint(innerWidth / 2, 90)?.closest("[open]:target"));
+  await page.getByRole("searchbox").fill("99.");
+  await page.waitForFunction(() => document.documentElement.scrollHeight <= innerHeight);
+  assert.deepEqual((await listed(page)).slice(-2), ["case 899.", "case 999."]);
 });
 
 test("the page can be read without JavaScript", async (t) => {

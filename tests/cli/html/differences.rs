@@ -37,7 +37,7 @@ fn check_replay_and_diff_align_the_steps() {
     project.write("p.rhai", counting(40, "")).crun("p.rhai --bless").exits(0);
     project.write("p.rhai", changed).crun(&format!("p.rhai --check {HTML}")).exits(1);
     is_aligned();
-    project.page().says("The run failed 1 passed").says("run again with `--bless`");
+    project.page().says("The run failed 1 passed").says("run again with --bless");
 }
 
 #[test]
@@ -56,8 +56,8 @@ fn only_what_changed_is_marked_and_it_stays_text() {
 #[test]
 fn a_scenario_that_one_side_lacks_shows_its_steps() {
     let project = compared(&counting(2, ""), &counting(3, "").replace("\"s\"", "\"t\""));
-    assert_eq!(project.entry("`t` is in").matches("<td class=\"added\">").count(), 5);
-    assert_eq!(project.entry("orphan `s`").matches("<td class=\"removed\">").count(), 4);
+    assert_eq!(project.entry(">t</code> is in").matches("<td class=\"added\">").count(), 5);
+    assert_eq!(project.entry("orphan <code>s<").matches("<td class=\"removed\">").count(), 4);
 }
 
 #[test]

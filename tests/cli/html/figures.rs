@@ -31,7 +31,7 @@ fn a_diagram_marks_each_fault_and_how_each_session_ended() {
             "result: delay 250 ms"
         ]
     );
-    assert_eq!(marked("bad network", "refusal"), ["round 1: duplicate"]);
+    assert_eq!(marked("bad network", "refusal"), ["round 1: rejected as duplicate"]);
     assert_eq!(marked("bad network", "success"), ["reconnect", "session 1 is Published"]);
     assert_eq!(
         marked("a lie", "injected"),
@@ -91,5 +91,5 @@ fn a_merged_page_has_the_world_in_place_of_the_diagram() {
 #[test]
 #[ignore = "needs Node.js and Chromium"]
 fn the_page_works_in_a_browser() {
-    crate::arena::clients::passes("report", 4);
+    crate::arena::clients::passes("report", 5);
 }

@@ -50,6 +50,7 @@ fn the_page_has_the_summary_then_the_failures_then_the_rest() {
     page.says("The run failed 2 passed 2 failed 1 skipped")
         .says("Backend double Engine test double")
         .says("Prover fixture Seed 7")
+        .says("p.rhai 2 passed, 1 skipped, 2 failed above")
         .says("Skipped: the backend lacks real");
     assert!(page.text.find("sent twice") < page.text.find("hides its amount"));
 

@@ -76,6 +76,10 @@ impl Series {
         self.given
     }
 
+    pub fn is_thinned(&self) -> bool {
+        self.column_ticks > 1 && self.points().len() < self.given
+    }
+
     /// In the order of their ticks, with the first and the last that were given.
     pub fn points(&self) -> Vec<Point> {
         let mut points = Vec::from_iter(self.columns.iter().chain(&self.ends).flatten().copied());

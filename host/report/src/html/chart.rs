@@ -7,8 +7,9 @@ use std::fmt::Write;
 use crun_core::figure::{Chart, Point, Series, Style};
 use maud::{Markup, html};
 
-const VALUE_LABELS: f64 = 5.0;
-const TICK_LABELS: f64 = 6.0;
+const VALUE_LABELS: f64 = 7.0;
+/// The digits of all the ticks' labels, which must fit on a phone.
+const TICK_DIGITS: usize = 27;
 const DIGIT_WIDTH: usize = 8;
 /// A line is drawn on a square of this side, and stretched.
 const GRID: f64 = 2000.0;
@@ -24,8 +25,9 @@ pub fn draw(Chart { ticks, unit, series }: &Chart, label: &str) -> Markup {
     let scale = Scale::new(*ticks, drawn.iter().flat_map(|(_, points)| points));
     let values = scale.value_labels(unit);
     let longest = values.iter().map(|(_, label)| label.len()).max().unwrap_or(0);
-    let tick_step = round_step(scale.last_tick / TICK_LABELS).max(1.0) as usize;
-    let is_thinned = drawn.iter().any(|(series, points)| points.len() < series.given());
+    let tick_labels = (TICK_DIGITS / ticks.to_string().len().max(3)) as f64;
+    let tick_step = round_step(scale.last_tick / tick_labels).max(1.0) as usize;
+    let is_thinned = series.iter().any(Series::is_thinned);
     html! {
         p.legend {
             @for series in series { (legend(series)) }
@@ -38,7 +40,7 @@ pub fn draw(Chart { ticks, unit, series }: &Chart, label: &str) -> Markup {
             svg.plot {
                 @for (y, _) in &values { line x2="100%" y1=(percent(*y)) y2=(percent(*y)) {} }
                 @for tick in (0..*ticks).step_by(tick_step) {
-                    text x=(percent(scale.x(tick))) y="100%" dy="17" { (tick) }
+                    text x=(percent(scale.x(tick))) y="100%" dy="17" { @if tick == 0 { "tick " } (tick) }
                 }
                 @for (series, points) in &drawn { g class=(class(series.style)) {
                     @if series.style.is_line() { (scale.line(points)) }
@@ -161,7 +163,7 @@ mod tests {
             let mut labels = Scale::new(2, series.points().iter()).value_labels("");
             let count = labels.len();
             labels.dedup_by_key(|(_, label)| label.clone());
-            assert!((2..=6).contains(&count) && labels.len() == count, "{values:?}: {labels:?}");
+            assert!((2..=8).contains(&count) && labels.len() == count, "{values:?}: {labels:?}");
             let svg = draw(&Chart { ticks: 2, unit: "", series: vec![series] }, "").0;
             assert!(svg.contains("<polyline") && !svg.contains("NaN"), "{values:?}");
         }

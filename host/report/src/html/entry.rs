@@ -40,7 +40,7 @@ pub(super) fn scenario(result: &ScenarioResult, shown: &OfScenario, open: bool) 
             p.message { "Skipped: " (text(&skip_reason(lacking))) "." }
         }
         @if let Some(fault) = failure {
-            div.fault { p.message { (text(&fault.message)) } (evidence(fault)) (whence(fault)) }
+            div.fault { p.message { (prose(&fault.message)) } (evidence(fault)) (whence(fault)) }
         }
         @if let Some(found) = &result.campaign { (campaign::show(found)) }
         (shown.figures.or_gap("Its figures are")) (shown.steps.or_gap("Its steps are"))
@@ -51,11 +51,11 @@ pub(super) fn problem(fault: &Fault, sides: &Exhibit, open: bool) -> Markup {
     let id = anchor("", &fault.to_string());
     let status = if fault.kind == FaultKind::Failed { "fail" } else { "error" };
     html! { details id=(id) data-status=(status) open[open] {
-        summary { b { (status) } " " span { (text(&fault.message)) } }
+        summary { b { (status) } " " span { (prose(&fault.message)) } }
+        p.place { a href={ "#" (id) } { "link" } }
         @if !matches!(sides, Exhibit::Shown(_)) { (evidence(fault)) }
         (sides.or_gap("The steps side by side are"))
         (whence(fault))
-        p.place { a href={ "#" (id) } { "link" } }
     } }
 }
 
@@ -64,9 +64,19 @@ fn anchor(file: &str, name: &str) -> String {
     format!("s{:.12}", Hasher::new("crun/anchor").text(file).text(name).finish().to_string())
 }
 
+/// A message quotes names between backticks.
+fn prose(message: &str) -> Markup {
+    let message = text(message);
+    if !message.matches('`').count().is_multiple_of(2) {
+        return html! { (message) };
+    }
+    html! { @for (part, is_quoted) in message.split('`').zip([false, true].into_iter().cycle()) {
+        @if is_quoted { code { (part) } } @else { (part) }
+    } }
+}
+
 fn evidence(fault: &Fault) -> Markup {
     html! { @if let Some(sides) = &fault.comparison { dl.evidence {
-        @for line in &fault.context { dt { "after" } dd { (text(line)) } }
         dt { "expected" } dd.expected { (text(&sides.expected)) }
         dt { "actual" } dd.actual { (text(&sides.actual)) }
     } } }
@@ -80,7 +90,7 @@ fn whence(fault: &Fault) -> Markup {
             @for place in fault.stack.iter().take(STACK_PLACES) { li { (text(&stack_line(place))) } }
             @if deeper > 0 { li { "and " (count(deeper, "more call")) } }
         } }
-        @if let Some(help) = &fault.help { p.help { "Help: " (text(help)) } }
+        @if let Some(help) = &fault.help { p.help { "Help: " (prose(help)) } }
     }
 }
 

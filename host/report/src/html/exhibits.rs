@@ -11,6 +11,7 @@ use maud::{Markup, html};
 use super::figure;
 use super::sides::{self, Column};
 use super::steps::Steps;
+use crate::text::count;
 
 /// Each is had once by the scenarios that failed and once by the others, so that no number of
 /// passes crowds out a failure.
@@ -178,13 +179,13 @@ impl Exhibits {
             ("steps", self.difference_budget.left_out, "difference"),
         ];
         let parts = left_out.iter().filter(|(_, number, _)| *number > 0);
-        let parts = Vec::from_iter(parts.map(|(what, number, noun)| {
-            format!("the {what} of {}", crate::text::count(*number, noun))
-        }));
+        let parts = Vec::from_iter(
+            parts.map(|(what, number, noun)| format!("the {what} of {}", count(*number, noun))),
+        );
         let thinned = (!parts.is_empty()).then(|| {
             let parts = parts.join(" and ");
             format!(
-                "To stay small, this page leaves out {parts}. A run of fewer, with -k, shows them."
+                "To stay small, this page leaves out {parts}. A smaller run, chosen with -k, has them."
             )
         });
         self.lacks.iter().map(|notice| (*notice).into()).chain(thinned).collect()

@@ -15,6 +15,7 @@ mod step;
 mod steps;
 mod summary;
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use crun_core::Fault;
@@ -34,6 +35,8 @@ use crate::window::window;
 const MOST_LISTED: usize = 20_000;
 /// Of problems, and of failed scenarios. A browser lays out what is open.
 const MOST_OPEN: usize = 25;
+/// The style sheet knows the height of a batch.
+const BATCH: usize = 100;
 const TEXT_CHARS: usize = 2000;
 
 type Numbered<'a> = (usize, &'a ScenarioResult);
@@ -46,6 +49,9 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let scenario = |(index, result): &Numbered, open| {
         entry::scenario(result, report.exhibits.of_scenario(*index), open)
     };
+    let mut failed_in = HashMap::new();
+    failed.iter().for_each(|(_, each)| *failed_in.entry(&each.file).or_default() += 1);
+    let is_alone = report.scenarios.len() == 1;
     page::write(out, &title, summary::of_run(report, problems.len()), |out| {
         let entries = (0..).zip(&failed).map(|(place, each)| scenario(each, place < MOST_OPEN));
         section(out, html! { "Failures" }, entries.take(MOST_LISTED))?;
@@ -53,7 +59,8 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         list_problems(out, "Problems", &problems, &report.exhibits)?;
         let listed = &others[..others.len().min(MOST_LISTED)];
         for pack in listed.chunk_by(|(_, a), (_, b)| a.file == b.file) {
-            section(out, pack_heading(pack), pack.iter().map(|each| scenario(each, false)))?;
+            let heading = pack_heading(pack, failed_in.get(&pack[0].1.file));
+            section(out, heading, pack.iter().map(|each| scenario(each, is_alone)))?;
         }
         unlisted(out, others.len(), "scenarios that passed or were skipped")
     })
@@ -79,11 +86,15 @@ fn list_problems(
     unlisted(out, problems.len(), &heading.to_lowercase())
 }
 
-fn pack_heading(pack: &[Numbered]) -> Markup {
+fn pack_heading(pack: &[Numbered], failed: Option<&usize>) -> Markup {
     let skipped = pack.iter().filter(|(_, each)| each.ending.status() == Status::Skip).count();
     html! {
         code { (text(&pack[0].1.file)) } " "
-        small { (pack.len() - skipped) " passed" @if skipped > 0 { ", " (skipped) " skipped" } }
+        small {
+            (pack.len() - skipped) " passed"
+            @if skipped > 0 { ", " (skipped) " skipped" }
+            @if let Some(failed) = failed { ", " span.down { (failed) " failed above" } }
+        }
     }
 }
 
@@ -98,7 +109,11 @@ fn section(
         return Ok(());
     }
     writeln!(out, "<section><h2>{}</h2><div>", heading.0)?;
-    entries.try_for_each(|entry| writeln!(out, "{}", entry.0))?;
+    while entries.peek().is_some() {
+        writeln!(out, "<div class=\"batch\">")?;
+        entries.by_ref().take(BATCH).try_for_each(|entry| writeln!(out, "{}", entry.0))?;
+        writeln!(out, "</div>")?;
+    }
     writeln!(out, "</div></section>")
 }
 

@@ -10,8 +10,8 @@ const STYLE: &str = concat!(include_str!("assets/theme.css"), include_str!("asse
 const SCRIPT: &str = include_str!("assets/filter.js");
 
 // A browser uses only the style sheet and the script with these hashes. A test keeps them right.
-const STYLE_HASH: &str = "sha256-i9z8PAtmyTPIKtUBzir7MOzkBKRdTbfxUDidfsFk574=";
-const SCRIPT_HASH: &str = "sha256-egfuAE6HhjKD1ahDpxpQ3m83MfCs8awaV2wHtMcTpoY=";
+const STYLE_HASH: &str = "sha256-c5jJcwU27RB6gu1GvVH/v//2kxgCqaxCP8NWThCsEfE=";
+const SCRIPT_HASH: &str = "sha256-cLzO9q+XSVivA/g17L6ChTALXwWIiZXHi1whxPqQAxc=";
 
 pub(super) fn write<W: Write>(
     out: &mut W,

@@ -7,9 +7,10 @@ use super::{clipped, text};
 use crate::text::count;
 
 // In pixels. Labels are set in a monospaced font, so their widths are known.
-const GUTTER: usize = 70;
-const FULL_WIDTH: usize = 940;
-const LEAST_LANE_WIDTH: usize = 190;
+const GUTTER: usize = 84;
+const FULL_WIDTH: usize = 950;
+const LEAST_LANE_WIDTH: usize = 120;
+const LABEL_WIDTH: usize = 380;
 const ROW: usize = 30;
 const HEADING: usize = 46;
 const CHAR_WIDTH: f64 = 7.3;
@@ -20,14 +21,13 @@ struct Layout {
 }
 
 pub(super) fn draw(Sequence { lanes, events }: &Sequence, label: &str) -> Markup {
-    let lane_width = ((FULL_WIDTH - GUTTER) / lanes.len().max(1)).max(LEAST_LANE_WIDTH);
-    let layout = Layout { lanes: lanes.len(), lane_width };
+    let layout = Layout::new(lanes.len().max(1));
     let (width, height) = (layout.width(), events.with_gap().count() * ROW + ROW / 3);
     let earlier = [None].into_iter().chain(events.with_gap());
     html! {
         p.legend {
             span { "→ a message, as it arrives" } span.injected { "⇢ an injected fault" }
-            span.refusal { "✕ lost or refused" } span { "▨ unreachable" }
+            span.refusal { "✕ lost or refused" } span { "▮ unreachable" }
         }
         div.sequence tabindex="0" role="group" aria-label=(label) {
             svg.lanes width=(width) height=(HEADING) {
@@ -67,6 +67,10 @@ fn fitted(label: &str, room: usize) -> (String, usize) {
 }
 
 impl Layout {
+    fn new(lanes: usize) -> Self {
+        Self { lanes, lane_width: ((FULL_WIDTH - GUTTER) / lanes).max(LEAST_LANE_WIDTH) }
+    }
+
     fn width(&self) -> usize {
         GUTTER + self.lanes * self.lane_width
     }
@@ -114,7 +118,7 @@ impl Layout {
 
     /// Centred on `x`, or as near as the edges allow.
     fn place(&self, x: usize, caption: &str) -> (String, usize, usize) {
-        let (caption, width) = fitted(caption, (2 * LEAST_LANE_WIDTH).min(self.width() - GUTTER));
+        let (caption, width) = fitted(caption, LABEL_WIDTH.min(self.width() - GUTTER));
         let x = x.min(self.width().saturating_sub(width / 2 + 4)).max(GUTTER + width / 2);
         (caption, x, width)
     }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 
 use super::clipped;
-use crate::ir::phrase;
+use crate::phrase::{nested_phrase, phrase};
 use crate::text::printable;
 use crate::window::{shared_chars, window};
 
@@ -81,8 +81,8 @@ impl Step {
             b { (word(|step| &step.name)) } " " em { (word(|step| &step.result)) } " "
             span {
                 @for field in self.fields.iter().take(MOST_FIELDS) {
-                    @if !field.0.is_empty() { i { (clipped(&field.0, NAME_CHARS)) } " " }
-                    (value(field, other.filter(|other| !other.fields.contains(field)))) " "
+                    @if !field.0.is_empty() { i { (clipped(&field.0, NAME_CHARS)) } "\u{a0}" }
+                    (value(field, other.filter(|other| !other.fields.contains(field)))) "  "
                 }
                 @if self.fields.len() > MOST_FIELDS { "..." }
             }
@@ -93,17 +93,15 @@ impl Step {
 /// A long value is cut around where it departs from its counterpart.
 fn value((key, value): &(String, Value), unlike: Option<&Step>) -> Markup {
     let counterpart = unlike.and_then(|other| other.fields.iter().find(|(name, _)| name == key));
-    let (text, focus) = match counterpart.map(|(_, theirs)| (phrase(value), phrase(theirs), theirs))
-    {
+    let (mut text, mut focus) = (nested_phrase(value), 0);
+    if let Some((_, theirs)) = counterpart {
+        let mut their_text = nested_phrase(theirs);
         // Such as 1 and "1".
-        Some((text, their_text, theirs)) if text == their_text => {
-            let text = value.to_string();
-            let focus = shared_chars(&text, &theirs.to_string());
-            (text, focus)
+        if text == their_text {
+            (text, their_text) = (value.to_string(), theirs.to_string());
         }
-        Some((text, their_text, _)) => (text.clone(), shared_chars(&text, &their_text)),
-        None => (phrase(value), 0),
-    };
+        focus = shared_chars(&text, &their_text);
+    }
     marked(unlike.is_some(), &printable(&window(&text, focus, VALUE_CHARS)))
 }
 

@@ -82,7 +82,7 @@ fn verdict(exit: Exit, headline: &str) -> Markup {
     let (class, sign) = if exit == Exit::Passed { ("pass", "✓") } else { ("fail", "✕") };
     html! {
         p.brand { "crun report" }
-        h1 class=(class) { span aria-hidden="true" { (sign) } (headline) }
+        h1 class=(class) { span aria-hidden="true" { (sign) } b { (headline) } }
     }
 }
 

@@ -19,10 +19,11 @@ const texts = (row, selector) => Array.from(row.querySelectorAll(selector), (par
 const entries = Array.from(document.querySelectorAll("details"), (row) => ({
   row,
   status: row.dataset.status ?? "",
-  tags: row.firstElementChild ? texts(row.firstElementChild, "i") : [],
+  tags: texts(row.firstElementChild ?? row, "i"),
   /** Made at the first search. */
   words: "",
 }));
+const groups = document.querySelectorAll("section, .batch");
 
 /** @param {HTMLSelectElement} select @param {string[]} values */
 function offer(select, values) {
@@ -34,7 +35,7 @@ function offer(select, values) {
 
 function applyFilter() {
   const wanted = text.value.toLowerCase().split(/\s+/).filter(Boolean);
-  const sections = new Set();
+  const filled = new Set();
   let count = 0;
   for (const entry of entries) {
     if (wanted.length > 0) {
@@ -46,10 +47,10 @@ function applyFilter() {
       wanted.every((word) => entry.words.includes(word));
     entry.row.toggleAttribute("hidden", !matches);
     if (!matches) continue;
-    sections.add(entry.row.closest("section"));
+    filled.add(entry.row.parentElement).add(entry.row.closest("section"));
     count += 1;
   }
-  for (const section of document.querySelectorAll("section")) section.hidden = !sections.has(section);
+  for (const group of groups) group.toggleAttribute("hidden", !filled.has(group));
   shown.value = `${count} of ${entries.length}`;
 }
 
