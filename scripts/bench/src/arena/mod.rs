@@ -13,6 +13,9 @@ use crate::market::{CROSSOVER, candles};
 use crate::table::Table;
 use servers::{Arena, SETTINGS, provider_double};
 
+/// With `--rules`, a server in the user's own settings is refused, and never played on.
+const EMBEDDED: &str = "bench --rules standard";
+
 pub fn measure(bench: &Bench) -> Result {
     for count in [3, 10, 30, 1000, 2000, 3000, 200_000] {
         bench.write(&format!("{count}.csv"), &candles(count)?)?;
@@ -58,10 +61,10 @@ fn embedded(bench: &Bench, table: &mut Table) -> Result {
         bench.write(&pack, &format!(r#"scenario("s", || expect({run}.trades).gt(0));"#))?;
         Ok(pack)
     })?;
-    let script = |ticks| format!("bench --data own -s {ticks}.csv --agent 0.rhai");
+    let script = |ticks| format!("{EMBEDDED} --data own -s {ticks}.csv --agent 0.rhai");
     row(table, "`bench`, a script, 30 ticks", 30, |ticks| Ok(script(ticks)))?;
     let provider = format!("--provider ollama --llm-base-url {}", provider_double()?);
-    let model = |ticks| format!("bench --data own -s {ticks}.csv {provider}");
+    let model = |ticks| format!("{EMBEDDED} --data own -s {ticks}.csv {provider}");
     row(table, "`bench`, a double of a provider, 30 ticks", 30, |ticks| Ok(model(ticks)))?;
     row(table, "`bench --offline`, 30 ticks", 30, |ticks| Ok(model(ticks) + " --offline"))?;
     row(table, "`verify`, 30 ticks", 30, |ticks| {
@@ -90,6 +93,6 @@ fn crowded(bench: &Bench, table: &mut Table) -> Result {
     };
     table.print("`serve`, the leaderboard of 10 runs", [leaderboard(10)?, leaderboard(1000)?]);
     row(table, "`bench`, 30 ticks, in a folder of 10 runs", 10, |runs| {
-        Ok(format!("bench --data runs-{runs} -s 30.csv --agent 0.rhai"))
+        Ok(format!("{EMBEDDED} --data runs-{runs} -s 30.csv --agent 0.rhai"))
     })
 }
