@@ -37,6 +37,7 @@ pub struct Rng(ChaCha8Rng);
 
 impl Rng {
     /// A uniform draw from `0..=most`.
+    #[inline]
     pub fn up_to(&mut self, most: u64) -> u64 {
         let mask = u64::MAX.checked_shr(most.leading_zeros()).unwrap_or(0);
         loop {

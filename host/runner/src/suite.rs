@@ -64,7 +64,7 @@ impl Suite {
     /// Runs the top level of every pack. Call it inside [`on_script_stack`](crate::on_script_stack).
     pub fn load(config: Config, files: &[String]) -> Result<Self, Vec<Fault>> {
         let shared = Shared::new(config);
-        let mut worker = Worker::new(Arc::new(shared), files.len());
+        let mut worker = Worker::new(Arc::new(shared));
 
         let (mut packs, mut faults) = (Vec::new(), Vec::new());
         worker.host.echoes.set(true);
@@ -118,7 +118,7 @@ impl Suite {
         let help = || {
             thread::park_timeout(head_start);
             if queue.waiting_tasks() > 0 {
-                let mut helper = Worker::new(shared.clone(), packs.len());
+                let mut helper = Worker::new(shared.clone());
                 helper.keeps_figures = keeps_figures;
                 queue.drain(&mut helper);
             }

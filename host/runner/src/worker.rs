@@ -8,6 +8,7 @@ use crun_core::result::{Ending, Failure, ScenarioResult};
 use crun_core::seed::Seed;
 use crun_core::transcript::Record;
 use crun_core::{Fault, Result};
+use foldhash::HashMap;
 use rhai::Engine;
 
 use crate::call::Call;
@@ -23,14 +24,14 @@ pub(crate) struct Worker {
     pub host: Host,
     pub keeps_figures: bool,
     pub engine: Engine,
-    /// By index in the suite; loaded when first needed.
-    packs: Vec<Option<Rc<Pack>>>,
+    /// By index in the suite. The first thread has them all, and any other the one in hand.
+    packs: HashMap<usize, Rc<Pack>>,
 }
 
 impl Worker {
-    pub fn new(shared: Arc<Shared>, packs: usize) -> Self {
+    pub fn new(shared: Arc<Shared>) -> Self {
         let host = Host::new(shared);
-        Self { engine: engine::build(&host), host, keeps_figures: false, packs: vec![None; packs] }
+        Self { engine: engine::build(&host), host, keeps_figures: false, packs: HashMap::default() }
     }
 
     pub fn load(&mut self, index: usize, file: &str) -> Result<(Rc<Pack>, Vec<Declaration>)> {
@@ -45,7 +46,9 @@ impl Worker {
             }
             self.host.quoted(fault)
         })?;
-        Ok((self.packs[index].insert(Rc::new(pack)).clone(), declarations))
+        let pack = Rc::new(pack);
+        self.packs.insert(index, pack.clone());
+        Ok((pack, declarations))
     }
 
     pub fn run(&mut self, job: Job, listing: &PackListing) -> (ScenarioResult, Record) {
@@ -108,9 +111,13 @@ impl Worker {
     }
 
     pub fn pack(&mut self, job: Job, listing: &PackListing) -> Result<Rc<Pack>> {
-        let pack = match &self.packs[job.pack] {
+        let pack = match self.packs.get(&job.pack) {
             Some(pack) => pack.clone(),
-            None => self.load(job.pack, &listing.file)?.0,
+            None => {
+                // Jobs come in the order of their packs, so no earlier one is needed again.
+                self.packs.clear();
+                self.load(job.pack, &listing.file)?.0
+            }
         };
         self.host.files.replace(pack.files.clone());
         Ok(pack)

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use crun_core::limits::check_name;
 use crun_core::{Fault, Name, Result};
-use rhai::{Array, Dynamic, FnPtr};
+use rhai::{Array, Dynamic, FnPtr, Map};
 use smallvec::SmallVec;
 
 use super::{Fuzzing, Phase};
@@ -87,6 +87,16 @@ pub(crate) struct Spec {
 impl Spec {
     pub fn new(name: &str, parameters: Vec<(Name, Generator)>) -> Self {
         Self { name: name.into(), parameters, weight: Cell::new(1), optional: Cell::new(false) }
+    }
+
+    #[inline]
+    pub(super) fn named(&self, arguments: &[Dynamic]) -> Map {
+        // `collect` would sort the pairs in a vector of its own first.
+        let mut named = Map::new();
+        for ((name, _), argument) in self.parameters.iter().zip(arguments) {
+            named.insert(name.clone(), argument.clone());
+        }
+        named
     }
 }
 

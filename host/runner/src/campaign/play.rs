@@ -5,7 +5,7 @@ use std::rc::Rc;
 use crun_core::campaign::{ActionCounts, Tally};
 use crun_core::hash::Hasher;
 use crun_core::{Fault, Result};
-use rhai::{Dynamic, Map};
+use rhai::Dynamic;
 
 use super::action::{Action, ActionBody, Move, Spec};
 use super::drawer::Drawer;
@@ -153,13 +153,8 @@ impl<'a> Play<'a> {
         let result = match body {
             ActionBody::Native(body) => self.with_call(|call| body(call, arguments)),
             ActionBody::Script { body, takes_args } => {
-                let names = spec.parameters.iter().map(|(name, _)| name.as_str().into());
                 let returned = match takes_args {
-                    true => stage.pack.call(
-                        stage.engine,
-                        body,
-                        [names.zip(arguments.iter().cloned()).collect::<Map>().into()],
-                    ),
+                    true => stage.pack.call(stage.engine, body, [spec.named(arguments).into()]),
                     false => stage.pack.call(stage.engine, body, []),
                 };
                 match fuzzing.discarded.get() {

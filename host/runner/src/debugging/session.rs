@@ -29,7 +29,7 @@ impl Suite {
             Some(search.leave(job, listing)?.0)
         });
 
-        let mut worker = Worker::new(shared.clone(), self.packs.len());
+        let mut worker = Worker::new(shared.clone());
         marks::install(&mut worker.engine, &worker.host);
         // A campaign's set-up is not stepped through.
         let pace = if searched.is_some() { Resume::Next } else { Resume::Step };
