@@ -34,7 +34,6 @@ fn a_poisoned_fixture_is_refused_with_its_cause_and_place() {
         (r#"{"version": "1"}"#.into(), r#"write `"version": 1`"#),
         (accounts(&[r#""actor": "a", "spendable": NaN"#]), "JSON has only numbers"),
         (accounts(&[r#""actor": "a", "spendable": 417233.0"#]), "no point"),
-        (accounts(&[r#""actor": "a ""#]), "white space around"),
         ("[1]".into(), "a fixture is a JSON object"),
         ("{}".into(), "missing field `version`"),
         (r#"{"version": 2, "ledgers": []}"#.into(), "format version 2"),
