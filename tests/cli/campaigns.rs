@@ -292,7 +292,8 @@ fn ctrl_c_keeps_what_was_found() {
         let line = format!(
             "p.rhai -j 1 --time 1m --report json=r.json --service 's=sh s.sh' -k '{filter}'"
         );
-        let mut child = project.command(&line).stdout(Stdio::null()).spawn().unwrap();
+        let mut child =
+            project.command(&line).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         while fs::remove_file(project.path("begun")).is_err() {
             assert_eq!(child.try_wait().unwrap(), None, "the campaign never began");
             thread::sleep(Duration::from_millis(10));
