@@ -1,10 +1,9 @@
 //! The files that a run was asked to write.
 
-use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use crun_core::files::{Staged, decoded, identity, unwritable};
+use crun_core::files::{Staged, decoded, head, identity, unwritable};
 use crun_core::{Fault, Result};
 use crun_report::{Format, Report};
 use crun_runner::DataFile;
@@ -12,8 +11,6 @@ use crun_token::Fixture;
 
 use crate::discover::is_script;
 use crate::golden::is_golden_path;
-
-const HEAD_BYTES: u64 = 1024;
 
 const SETTINGS_FILES: [&str; 2] = ["crun.toml", "crucible.env"];
 
@@ -80,10 +77,9 @@ fn kind_of_input(file: &Path) -> Option<&'static str> {
     if SETTINGS_FILES.iter().any(|name| file.ends_with(name)) {
         return Some("a settings file");
     }
-    let mut head = Vec::new();
-    let opened = file.is_file().then(|| File::open(file))?.ok()?;
-    decoded(opened).take(HEAD_BYTES).read_to_end(&mut head).ok()?;
-    let head = String::from_utf8_lossy(&head);
+    let mut bytes = Vec::new();
+    decoded(&head(file)[..]).read_to_end(&mut bytes).ok()?;
+    let head = String::from_utf8_lossy(&bytes);
     if !head.trim_start().starts_with('{') {
         return None;
     }

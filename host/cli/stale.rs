@@ -1,19 +1,16 @@
 //! Removes what an earlier run wrote where this one is to write. However this run ends, be it by
 //! a usage error or a kill, CI cannot then take the old file for its result.
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
-use crun_core::files::identity;
+use crun_core::files::{head, identity};
 
 use crate::arguments::Arguments;
 use crate::bundle::index_path;
 use crate::golden::is_golden_path;
 use crate::options::Options;
-
-const HEAD_BYTES: u64 = 2048;
 
 /// How each of crun's outputs begins, and what soon follows.
 const SIGNS: [(&str, &str); 7] = [
@@ -51,11 +48,9 @@ pub fn discard(arguments: &Arguments) {
 
 /// A link is left alone: it may be `/dev/stdout`.
 fn is_earlier_output(file: &Path) -> bool {
-    let mut head = Vec::new();
-    let is_read = file.symlink_metadata().is_ok_and(|found| found.is_file())
-        && File::open(file).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head)).is_ok();
+    let head = head(file);
     let head = String::from_utf8_lossy(&head);
-    is_read
+    !file.is_symlink()
         && SIGNS.iter().any(|(start, sign)| head.starts_with(start) && head.contains(sign))
         && !is_golden_path(file)
 }

@@ -50,9 +50,15 @@ impl Case {
     /// Writes another file beside the case's.
     pub fn beside(&self, name: &str, content: impl AsRef<[u8]>) -> PathBuf {
         let path = self.folder().join(name);
-        fs::write(&path, content).unwrap();
+        write(&path, content.as_ref());
         path
     }
+}
+
+/// Some file systems wait for the disk when a file is overwritten, and not when it is new.
+fn write(path: &Path, content: &[u8]) {
+    let _ = fs::remove_file(path);
+    fs::write(path, content).unwrap();
 }
 
 pub struct Finding {
@@ -91,7 +97,7 @@ impl Target {
             move || cases.iter().try_for_each(|case| send_verdict.send((self.check)(&case)));
         thread::Builder::new().name(self.file.into()).stack_size(STACK_BYTES).spawn(judge).unwrap();
         let attempt = |sample, input: Vec<u8>| {
-            fs::write(&path, &input).unwrap();
+            write(&path, &input);
             send_case.send(Case { bytes: input.clone(), sample, path: path.clone() }).unwrap();
             verdicts.recv_timeout(patience).map_err(|error| match error {
                 RecvTimeoutError::Timeout => Finding { what: "the check hangs", input },

@@ -1,15 +1,21 @@
 //! Paths, and what to say when a file cannot be read or written.
 
+mod draft;
 mod staged;
 mod text;
+mod ulimit;
 
-pub use staged::{Staged, allow_open_files};
+pub use staged::Staged;
 pub use text::{BYTE_ORDER_MARK, blame_typography, decoded, not_utf8, read_text, typography};
+pub use ulimit::allow_open_files;
 
+use std::fs::{self, File};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
 
 use crate::{Fault, Place, vocabulary};
+
+const HEAD_BYTES: u64 = 4096;
 
 pub fn unreadable(path: &Path, error: &io::Error) -> Fault {
     Fault::input(format!("cannot read the file: {error}")).in_file(path)
@@ -23,6 +29,15 @@ pub fn folder_of(file: &Path) -> &Path {
 pub fn identity(path: &Path) -> PathBuf {
     let in_folder = || Some(folder_of(path).canonicalize().ok()?.join(path.file_name()?));
     path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.to_owned())
+}
+
+/// Enough of a file's start to tell its kind. Empty for a pipe, and for what cannot be read.
+pub fn head(path: &Path) -> Vec<u8> {
+    let mut head = Vec::new();
+    if path.is_file() {
+        let _ = File::open(path).and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head));
+    }
+    head
 }
 
 /// For a path that the user wrote as `typed`. Suggests the nearest name in its folder.

@@ -1,7 +1,4 @@
 //! Replaces a file in one step, so that neither a kill nor a full disk leaves half of it.
-//!
-//! The new bytes go to a draft beside the target, which its writer keeps locked. A draft's name
-//! follows from the target's, so the next writer finds one that a kill left, and clears it away.
 
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
@@ -9,10 +6,9 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
-use same_file::Handle;
-
+use super::draft::Draft;
+use super::ulimit::outlive_file_size_limit;
 use super::{folder_of, identity, unwritable};
-use crate::hash::Hasher;
 use crate::{Fault, Result, interrupt};
 
 /// How many writers may have a draft of one target at once.
@@ -101,7 +97,7 @@ impl Staged {
     /// Makes sure that the disk took every byte, so that not even a power cut leaves half a file.
     pub fn sync(&mut self) -> Result<()> {
         self.flush()
-            .and_then(|()| self.draft.get_ref().file.as_file().sync_all())
+            .and_then(|()| self.draft.get_ref().sync())
             .map_err(|error| unwritable(&self.target, &error))
     }
 
@@ -137,97 +133,6 @@ fn busy(beside: &Path) -> io::Error {
     let message = format!("another run is writing it; if none is, delete {}", draft.display());
     io::Error::new(io::ErrorKind::ResourceBusy, message)
 }
-
-/// Dropping it removes the file, unless that has moved.
-struct Draft {
-    path: PathBuf,
-    file: Handle,
-}
-
-impl Draft {
-    /// Holds a digest, because the target's own name may be as long as a name can be.
-    fn path(beside: &Path, number: usize) -> PathBuf {
-        let name = beside.file_name().unwrap_or_default().as_encoded_bytes();
-        let digest = Hasher::new("crun/draft").raw(name).finish().to_string();
-        folder_of(beside).join(format!(".crun-{}-{number}", &digest[..12]))
-    }
-
-    /// `None` if another writer has the draft of this number.
-    fn claim(beside: &Path, number: usize) -> io::Result<Option<Self>> {
-        let path = Self::path(beside, number);
-        drop(Self::abandoned(&path));
-        let file = match File::create_new(&path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => return Ok(None),
-            file => file?,
-        };
-        // Elsewhere a lock would keep readers out too. A file system with no locks still works.
-        if cfg!(unix) {
-            let _ = file.lock();
-        }
-        let draft = Self { path, file: Handle::from_file(file)? };
-        // Until the lock, it looked abandoned.
-        Ok(draft.is_in_place().then_some(draft))
-    }
-
-    /// The draft at `path`, if no writer holds it.
-    fn abandoned(path: &Path) -> Option<Self> {
-        let is_plain = cfg!(unix) && path.symlink_metadata().ok()?.is_file();
-        let file = is_plain.then(|| File::options().write(true).open(path))?.ok()?;
-        file.try_lock().ok()?;
-        Some(Self { path: path.to_owned(), file: Handle::from_file(file).ok()? })
-    }
-
-    fn is_in_place(&self) -> bool {
-        Handle::from_path(&self.path).is_ok_and(|found| found == self.file)
-    }
-}
-
-impl Write for Draft {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.as_file().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
-impl Drop for Draft {
-    fn drop(&mut self) {
-        if self.is_in_place() {
-            let _ = fs::remove_file(&self.path);
-        }
-    }
-}
-
-/// Under `ulimit -f`, has a write fail as on a full disk, where the default is to end the process.
-fn outlive_file_size_limit() {
-    #[cfg(unix)]
-    {
-        // Unlike an ignored signal, a handler is not passed on to the user's programs.
-        extern "C" fn carry_on(_: libc::c_int) {}
-        // SAFETY: the handler does nothing.
-        unsafe { libc::signal(libc::SIGXFSZ, carry_on as *const () as libc::sighandler_t) };
-    }
-}
-
-/// Each [`Staged`] holds a file open, and a shell may allow as few as 256 unless asked for more.
-#[cfg(unix)]
-pub fn allow_open_files(count: usize) {
-    const FOR_ALL_ELSE: libc::rlim_t = 256;
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: `limit` is valid, and outlives both calls.
-    unsafe {
-        if libc::getrlimit(libc::RLIMIT_NOFILE, &raw mut limit) == 0 {
-            let wanted = (count as libc::rlim_t + FOR_ALL_ELSE).min(limit.rlim_max);
-            limit.rlim_cur = limit.rlim_cur.max(wanted);
-            libc::setrlimit(libc::RLIMIT_NOFILE, &raw const limit);
-        }
-    }
-}
-
-#[cfg(not(unix))]
-pub fn allow_open_files(_count: usize) {}
 
 #[cfg(test)]
 mod tests {

@@ -12,9 +12,6 @@ use crate::{Fault, Place, Result};
 
 const BUFFER_BYTES: u64 = 1 << 16;
 
-/// Enough to hold a header.
-const HEAD_BYTES: u64 = 4096;
-
 /// Where a scenario's lines can be read again.
 pub(super) enum Source {
     /// A file as crun or Git leaves it, which may be of any size.
@@ -25,12 +22,8 @@ pub(super) enum Source {
 
 impl Source {
     pub fn of(path: &Path) -> Result<Self> {
-        let mut head = Vec::new();
-        if path.is_file() {
-            File::open(path)
-                .and_then(|file| file.take(HEAD_BYTES).read_to_end(&mut head))
-                .map_err(|error| unreadable(path, &error))?;
-        }
+        let head = files::head(path);
+        // The second is a JSON report, which must not be read whole to learn that it is one.
         if head.starts_with(b"{\"") && head.contains(&b'\n') || head.starts_with(b"{\n") {
             return Ok(Self::InPlace);
         }

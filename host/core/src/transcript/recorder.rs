@@ -111,7 +111,9 @@ impl Recorder {
     }
 
     pub fn finish(self, amounts: &Amounts) -> Record {
-        let held = self.held.into_iter().map(|(at, data)| (at, masked(data, amounts).to_string()));
+        // Copied to its exact size: a string that grew may hold twice that.
+        let text = |data| masked(data, amounts).to_string().as_str().into();
+        let held = self.held.into_iter().map(|(at, data)| (at, text(data)));
         Record { spill: self.spill, closed_spill: None, tail: self.buffer, held: held.collect() }
     }
 
@@ -167,7 +169,7 @@ pub struct Record {
     /// Takes the place of `spill` at the first copy.
     closed_spill: Option<File>,
     tail: Vec<u8>,
-    held: Vec<(usize, String)>,
+    held: Vec<(usize, Box<str>)>,
 }
 
 impl Record {

@@ -11,7 +11,7 @@ use crun_fuzz::Case;
 use crun_report::html::Exhibits;
 use crun_report::{Format, diff, merge, read_json};
 use crun_token::Fixture;
-use serde_json::Value;
+use serde_json::{Deserializer, Value};
 
 use crate::{placed, sample};
 
@@ -27,9 +27,9 @@ pub const FIXTURES: [&str; 3] = [
 fn meaning(text: &str) -> BTreeMap<String, Vec<Value>> {
     let (mut found, mut pack, mut scenario) =
         (BTreeMap::<_, Vec<_>>::new(), Value::Null, Value::Null);
-    let lines = text.split(['\n', '\r']).map(|line| line.trim_start_matches('\u{feff}').trim());
-    for line in lines.filter(|line| !line.is_empty()) {
-        let line: Value = serde_json::from_str(line).unwrap();
+    let blanks = ['\u{feff}', '\u{c}', ' ', '\t', '\r'];
+    let text = String::from_iter(text.lines().map(|line| line.trim_matches(blanks)));
+    for line in Deserializer::from_str(&text).into_iter::<Value>().map(Result::unwrap) {
         let has = |key| !line[key].is_null();
         let values = if has("crun_transcript") {
             ["backend", "engine", "prover", "seed"].map(|key| line[key].clone()).into()
