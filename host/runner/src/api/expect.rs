@@ -94,7 +94,8 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         script_fn! { engine, host;
             #[doc = doc]
             scenario name(call, it: &mut Expectation, operand: Dynamic) => {
-                it.judge_with(call, name, Some(&operand), |value| relate(call, relation, value, &operand))
+                let judge = |value: &Dynamic| relate(call, relation, value, &operand);
+                it.judge_with(call, name, Some(&operand), judge)
             },
         }
     }
@@ -115,7 +116,8 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         }
     }
     script_fn! { engine, host;
-        /// A tracked subject, or a signing session's, is present and has not changed since it first was.
+        /// A tracked subject, or a signing session's, is present and has not changed since it first
+        /// was.
         scenario "stable"(call, it: &mut Expectation) => {
             it.judge(call, "stable", |value| track::judge_stable(call, value))
         },

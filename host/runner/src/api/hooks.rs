@@ -92,7 +92,8 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         }
     }
     script_fn! { engine, host;
-        /// Refuses the call with the reason `denied` and this code. `.rejected(code)` matches it too.
+        /// Refuses the call with the reason `denied` and this code. `.rejected(code)` matches it
+        /// too.
         scenario "deny"(call, on: &mut Unarmed, code: &str) => {
             check_name("a code", code)?;
             Ok(arm(call, on, Action::Deny(code.into())))
@@ -163,7 +164,8 @@ fn arm(call: &Call, on: &Unarmed, action: Action) -> HookHandle {
 }
 
 impl Call<'_> {
-    /// Tells the runner of an actor or a peer. See [`Vocabulary::party_filters`](crate::Vocabulary).
+    /// Tells the runner of an actor or a peer. See
+    /// [`Vocabulary::party_filters`](crate::Vocabulary).
     #[inline]
     pub fn note_party(&self, name: &str) {
         if !self.is_campaign() {

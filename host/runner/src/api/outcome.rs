@@ -144,7 +144,8 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         "value" => outcome.peek().value.as_deref().map_or(Dynamic::UNIT, from_json),
         /// What the operation emitted, as maps.
         "events" => events_to_array(&outcome.peek().events),
-        /// An outcome for each copy that reached the engine: two under `duplicate`, none under `drop`.
+        /// An outcome for each copy that reached the engine: two under `duplicate`, none under
+        /// `drop`.
         "deliveries" => deliveries(outcome),
     }
     for name in ["to_string", "to_debug"] {

@@ -93,6 +93,9 @@ impl Walker<'_> {
         let mut fault = self.findings.unknown("property", name, known.iter().copied());
         if self.forms.named(name).iter().any(|form| form.begins_with(object)) {
             fault.help = Some(format!("it is a method: `.{name}()`"));
+        } else if known.is_empty() {
+            // A domain may have given the type an indexer of its own.
+            return Known::default();
         }
         self.report(position, fault)
     }
@@ -104,7 +107,8 @@ impl Walker<'_> {
         object.into_iter().chain(values).collect()
     }
 
-    /// A script's function comes before a registered one. As a method, it gets the object as `this`.
+    /// A script's function comes before a registered one. As a method, it gets the object as
+    /// `this`.
     pub fn resolve(&mut self, site: &Site) -> Known {
         let Site { name, values, written, position } = site;
         if let Some((_, least, most)) = KEYWORDS.iter().find(|(keyword, ..)| keyword == name) {

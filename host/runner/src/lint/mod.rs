@@ -8,6 +8,7 @@ mod literals;
 mod modules;
 mod program;
 mod scope;
+mod variables;
 mod walk;
 
 use crun_core::Fault;

@@ -3,20 +3,18 @@
 use std::mem;
 use std::rc::Rc;
 
-use crun_core::Fault;
+use crun_core::{Fault, FaultKind};
 use foldhash::HashMap;
-use rhai::{
-    ASTFlags, Array, Dynamic, Expr, FnPtr, ImmutableString, Map, Position, ScriptFuncDef, Stmt,
-};
+use rhai::{ASTFlags, Array, Expr, FnPtr, ImmutableString, Map, Position, ScriptFuncDef, Stmt};
 
 use super::facts::{Facts, body};
 use super::findings::Findings;
 use super::forms::Forms;
 use super::program::Program;
 use super::scope::{Known, Scope};
+use crate::Api;
 use crate::api::expect::Expectation;
 use crate::scene::Unfinished;
-use crate::{Api, errors};
 
 /// How many functions may wait for what the next returns.
 const DEEPEST_INFERENCE: usize = 32;
@@ -118,7 +116,7 @@ impl<'a> Walker<'a> {
             let is_check = value.is::<Expectation>();
             let what = if is_check { Unfinished::Expectation } else { Unfinished::Selector };
             let mut fault = what.fault();
-            fault.kind = crun_core::FaultKind::Input;
+            fault.kind = FaultKind::Input;
             self.report(position, fault);
         }
     }
@@ -273,38 +271,5 @@ impl<'a> Walker<'a> {
             Some(rest) => self.chain(value, rest),
             None => value,
         }
-    }
-
-    fn variable(&mut self, name: &ImmutableString, position: Position) -> Known {
-        if let Some(value) = self.scope.variables.get(name) {
-            return value.clone();
-        }
-        let mut callers = self.program.callers(self.scope.file);
-        // A function's name stands for a pointer to it.
-        if self.scope.is_open
-            || callers.any(|facts| facts.functions.contains_key(name))
-            || self.any_relative(|facts| facts.probed.contains(name))
-            || self.is_domains_constant(name)
-        {
-            return Known::default();
-        }
-        let (facts, is_function) = (self.facts(), self.scope.is_function);
-        let fault = if is_function && facts.constants.contains(name) {
-            errors::hidden_constant(name)
-        } else if is_function && facts.variables.contains(name) {
-            errors::hidden_constant(name).help(format!(
-                "pass it as an argument, or make it a `const` and write `global::{name}`"
-            ))
-        } else {
-            let names = self.scope.variables.names().chain(facts.function_names());
-            self.findings.unknown("variable", name, names)
-        };
-        self.report(position, fault)
-    }
-
-    /// Rhai lists no such constants, but it will look one up.
-    pub fn is_domains_constant(&self, path: &str) -> bool {
-        self.api.host.meter.refill();
-        self.api.engine.eval_expression::<Dynamic>(path).is_ok()
     }
 }

@@ -18,9 +18,11 @@ const OPTIONS: &[&str] = &["message", "digest"];
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
     script_fn! { engine, host;
-        /// Begins a session, whose subjects the world then shows too. `sign` needs a `message`, as a
-        /// string or a blob, or a `digest` of 32 bytes.
-        scenario "score"(call, w: &mut Handle, name: &str) => w.score(call, Score::parse(name)?, None),
+        /// Begins a session, whose subjects the world then shows too. `sign` needs a `message`, as
+        /// a string or a blob, or a `digest` of 32 bytes.
+        scenario "score"(call, w: &mut Handle, name: &str) => {
+            w.score(call, Score::parse(name)?, None)
+        },
         scenario "score"(call, w: &mut Handle, name: &str, options: Map) => {
             w.score(call, Score::parse(name)?, message(&options)?)
         },
@@ -33,7 +35,8 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
             let count = count.ok_or_else(|| Fault::input("`step` takes a count of 1 or more"))?;
             w.run(call, Some(count))
         },
-        /// Stops before the frame, and fails if it never comes. Asked again, it goes on to the next.
+        /// Stops before the frame, and fails if it never comes. Asked again, it goes on to the
+        /// next.
         scenario "run_until"(call, w: &mut Handle, selector: Unarmed) => {
             w.run_until(call, call.take_selector(selector))
         },
@@ -51,7 +54,9 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         },
         /// The coordinator calls `abort-session`.
         scenario "abort"(call, w: &mut Handle, reason: &str) => w.latest()?.abort(call, reason),
-        scenario "abort"(call, session: &mut SessionHandle, reason: &str) => session.abort(call, reason),
+        scenario "abort"(call, session: &mut SessionHandle, reason: &str) => {
+            session.abort(call, reason)
+        },
     }
     host.describe(|catalogue| {
         catalogue.names(&["score"], "name", "score", Score::NAMES);

@@ -4,9 +4,11 @@ mod divergence;
 mod observe;
 mod operations;
 mod reads;
+mod requests;
+mod snapshots;
 mod standard;
 
-pub(crate) use operations::Snapshot;
+pub(crate) use snapshots::Snapshot;
 
 use std::cell::{RefCell, RefMut};
 use std::path::PathBuf;
@@ -71,6 +73,7 @@ impl Domain for TokenDomain {
         });
         divergence::install(engine, host, self.0.iter().map(|(name, _)| *name).collect());
         operations::install(engine, host);
+        snapshots::install(engine, host);
         reads::install(engine, host);
         standard::install(engine, host);
     }

@@ -13,7 +13,9 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
     script_fn! { engine, host;
         /// Gives a campaign an action for each operation and for each common attack.
         scenario "standard_actions"(call, sim: &mut Sim) => actions(call, sim, &Map::new()),
-        scenario "standard_actions"(call, sim: &mut Sim, options: Map) => actions(call, sim, &options),
+        scenario "standard_actions"(call, sim: &mut Sim, options: Map) => {
+            actions(call, sim, &options)
+        },
         /// Checks every later call for conservation, events in step with the state, and leaks.
         scenario "standard_invariants"(call, sim: &mut Sim) => invariants(call, sim),
     }

@@ -1,17 +1,15 @@
-//! Turns Rhai's errors into faults with a call stack and a suggestion.
+//! Says what one of Rhai's errors means, with a suggestion.
 
 use std::any::{TypeId, type_name};
 
 use crun_core::limits::{CALL_DEPTH, EXPRESSION_DEPTH};
 use crun_core::private::Private;
-use crun_core::{Fault, Place, Result, vocabulary};
+use crun_core::{Fault, vocabulary};
 use rhai::{Dynamic, Engine, EvalAltResult, ParseError, ParseErrorType};
 
 use crate::catalogue::types;
-use crate::host::{Halt, Host, ScriptResult, place};
+use crate::host::{Host, place};
 use crate::value::{self, Reveal};
-
-const DEEPEST_STACK: usize = 24;
 
 pub(crate) fn syntax(file: &str, error: &ParseError) -> Fault {
     let fault = match error.err_type() {
@@ -23,82 +21,12 @@ pub(crate) fn syntax(file: &str, error: &ParseError) -> Fault {
     fault.at(place(file, error.position()))
 }
 
-/// The result of a call into script, or the fault that it left on record, even if it caught it.
-#[inline]
-pub(crate) fn settle<T>(host: &Host, engine: &Engine, result: ScriptResult<T>) -> Result<T> {
-    settle_top_level(host, engine, "", result)
-}
-
-/// Like [`settle`] for the top level of `file`, which Rhai does not name in its errors.
-#[inline]
-pub(crate) fn settle_top_level<T>(
+pub(super) fn describe(
     host: &Host,
     engine: &Engine,
     file: &str,
-    result: ScriptResult<T>,
-) -> Result<T> {
-    match (result, host.take_fault()) {
-        (Ok(value), None) => Ok(value),
-        (Ok(_), Some(recorded)) => Err(recorded),
-        (Err(error), recorded) => Err(explain(host, engine, file, *error, recorded)),
-    }
-}
-
-#[cold]
-pub(crate) fn explain(
-    host: &Host,
-    engine: &Engine,
-    file: &str,
-    error: EvalAltResult,
-    recorded: Option<Fault>,
+    mut cause: EvalAltResult,
 ) -> Fault {
-    let (cause, stack) = unwrap_calls(file, error);
-    let halted = matches!(&cause, EvalAltResult::ErrorRuntime(value, _) if value.is::<Halt>());
-    let mut fault = match recorded {
-        // The error in hand came later, from a script that caught the first.
-        Some(recorded) if !halted && !recorded.stack.is_empty() => return recorded,
-        Some(recorded) => recorded,
-        None => {
-            let file = stack.first().map_or(file, |place| &place.file);
-            describe(host, engine, file, cause)
-        }
-    };
-    for place in stack {
-        match fault.stack.last_mut() {
-            Some(last) if (last.line, last.column) == (place.line, place.column) => {
-                last.function = place.function.or(last.function.take());
-            }
-            _ => fault.stack.push(place),
-        }
-    }
-    fault.stack.truncate(DEEPEST_STACK);
-    fault
-}
-
-/// The innermost error, and the places that it passed through from there outward.
-fn unwrap_calls(file: &str, mut error: EvalAltResult) -> (EvalAltResult, Vec<Place>) {
-    let (mut file, mut function) = (file.to_owned(), None);
-    let mut stack: Vec<Place> = Vec::new();
-    loop {
-        let here = Place { function: function.take(), ..place(&file, error.position()) };
-        // A native function that calls a closure shows up twice at one position.
-        let repeats =
-            stack.last().is_some_and(|at| (at.line, at.column) == (here.line, here.column));
-        if here.line > 0 && !file.is_empty() && !repeats {
-            stack.push(here);
-        }
-        let EvalAltResult::ErrorInFunctionCall(name, source, inner, _) = error else { break };
-        function = rhai::is_valid_identifier(&name).then_some(name);
-        if !source.is_empty() {
-            file = source;
-        }
-        error = *inner;
-    }
-    stack.reverse();
-    (error, stack)
-}
-
-fn describe(host: &Host, engine: &Engine, file: &str, mut cause: EvalAltResult) -> Fault {
     use EvalAltResult as E;
     let source = host.shared.sources.get(file).unwrap_or_default();
     let misspelt = |what: &str, name: &str| {
