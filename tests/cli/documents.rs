@@ -7,7 +7,6 @@ use walkdir::WalkDir;
 
 use crate::project::REPOSITORY;
 
-#[cfg(feature = "signing")]
 pub const NEEDS_MAUDE: &str = "needs-maude";
 
 #[derive(Debug, PartialEq)]
@@ -53,7 +52,7 @@ fn examples_in(page: &str, text: &str) -> Result<Vec<Example>, String> {
     Ok(examples)
 }
 
-#[cfg(all(feature = "market", feature = "signing"))]
+#[cfg(feature = "market")]
 #[test]
 fn every_script_in_the_documents_passes() {
     let (examples, walk) = (examples(), include_str!("walk.rs"));

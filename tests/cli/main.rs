@@ -7,6 +7,7 @@ mod annotations;
 mod campaigns;
 mod debugging;
 mod definitions;
+#[cfg(feature = "signing")]
 mod documents;
 mod errors;
 #[cfg(unix)]
