@@ -21,9 +21,9 @@ fn accepts(case: &Case, arguments: &[&str], blamed: &str) -> bool {
 fn packs() {
     let check = |case: &Case| {
         let _ = std::fs::remove_dir_all(case.folder().join("regressions"));
-        // A count of runs is not a limit's business, and a damaged one may be huge.
+        // No limit bounds a campaign's size, so a damaged one would be played to its end.
         let options = "p.rhai -j 1 --runs 4 --limit operations=100000 --transcript t.jsonl";
-        case.text().contains("depth: 3 }")
+        case.text().matches("depth: 3 }").count() == 2
             && accepts(case, &Vec::from_iter(options.split(' ')), "p.rhai")
     };
     let samples = &[include_str!("../fuzz/samples/pack.rhai")];

@@ -312,3 +312,13 @@ fn two_projects_in_one_run_cannot_share_a_service_name() {
     project.crun(".").exits(2).says("names a service `s` too");
     project.crun(". --service 's=sh s.sh'").exits(0);
 }
+
+#[test]
+fn a_reply_may_be_written_as_windows_does_and_a_request_may_outgrow_the_pipe() {
+    let project = scenario(
+        r#"let long = ""; long.pad(200_000, 'x');
+        assert(counter.request("echo", #{ long: long }).value.args.long == long);"#,
+    );
+    project.edit("counter.sh", r"'%s\n'", r"'\357\273\277%s\r\n'");
+    project.crun(&format!("p.rhai {SERVICE}")).exits(0);
+}
