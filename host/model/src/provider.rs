@@ -35,7 +35,7 @@ impl Provider {
             Self::Anthropic => {
                 hosted("claude-haiku-4-5", "ANTHROPIC_API_KEY", "https://api.anthropic.com/v1")
             }
-            Self::OpenAi => hosted("gpt-6-luna", "OPENAI_API_KEY", "https://api.openai.com/v1"),
+            Self::OpenAi => hosted("gpt-4o-mini", "OPENAI_API_KEY", "https://api.openai.com/v1"),
             Self::Google => hosted(
                 "gemini-3.5-flash-lite",
                 "GOOGLE_GENERATIVE_AI_API_KEY",
@@ -194,7 +194,7 @@ mod tests {
             chosen,
             [
                 "claude-haiku-4-5 https://api.anthropic.com/v1 a",
-                "gpt-6-luna https://api.openai.com/v1 o",
+                "gpt-4o-mini https://api.openai.com/v1 o",
                 "gemini-3.5-flash-lite https://generativelanguage.googleapis.com/v1beta g",
                 "mistral-large-latest https://api.mistral.ai/v1 m",
                 "meta-llama/llama-3.3-70b-instruct https://openrouter.ai/api/v1 r",
@@ -216,7 +216,7 @@ mod tests {
             (Home, "OPENAI_API_KEY", "o"),
             (Flags, "LLM_PROVIDER", "openai"),
         ]);
-        assert_eq!(chosen(&settings, Provider::OpenAi), "gpt-6-luna https://api.openai.com/v1 o");
+        assert_eq!(chosen(&settings, Provider::OpenAi), "gpt-4o-mini https://api.openai.com/v1 o");
         assert_eq!(chosen(&settings, Provider::OpenRouter), "routed https://proxy.example/v1 r");
     }
 
@@ -225,7 +225,7 @@ mod tests {
         let key = (Shell, "LLM_API_KEY", "k");
         assert!(settings(&[key]).endpoint(Provider::OpenAi).is_err());
         let both = settings(&[key, (Shell, "LLM_BASE_URL", "https://own.example/v1")]);
-        assert_eq!(chosen(&both, Provider::OpenAi), "gpt-6-luna https://own.example/v1 k");
+        assert_eq!(chosen(&both, Provider::OpenAi), "gpt-4o-mini https://own.example/v1 k");
     }
 
     #[test]

@@ -9,7 +9,7 @@ use crate::project::{Project, Run};
 /// Each with its key variable and its default model.
 const PROVIDERS: [(&str, &str, &str); 7] = [
     ("anthropic", "ANTHROPIC_API_KEY", "claude-haiku-4-5"),
-    ("openai", "OPENAI_API_KEY", "gpt-6-luna"),
+    ("openai", "OPENAI_API_KEY", "gpt-4o-mini"),
     ("google", "GOOGLE_GENERATIVE_AI_API_KEY", "gemini-3.5-flash-lite"),
     ("mistral", "MISTRAL_API_KEY", "mistral-large-latest"),
     ("openrouter", "OPENROUTER_API_KEY", "meta-llama/llama-3.3-70b-instruct"),
@@ -151,7 +151,7 @@ fn two_files_of_one_name_have_a_recording_each_and_an_older_one_still_replays() 
         .says("1 filled");
 
     let by_id_alone =
-        project.path("home/.crucible/arena/replies/openai-gpt-6-luna-e3ef6b9af9a8.jsonl");
+        project.path("home/.crucible/arena/replies/openai-gpt-4o-mini-990a5326dd52.jsonl");
     std::fs::rename(recorded.as_str().unwrap(), by_id_alone).unwrap();
     bench(&project, "openai", &mock, "--offline").exits(0).says("3 replayed").says("1 filled");
 }

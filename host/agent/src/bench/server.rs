@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crun_core::files::json_cause;
 use crun_core::{Fault, Result};
+use crun_http::blocking_client;
 use crun_protocol::{B256, ScenarioInfo, tool};
 use crun_trace::Verified;
 use reqwest::Url;
@@ -12,7 +13,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use super::mcp::Session;
+use super::mcp::{CALL_TIMEOUT, Session, unreachable};
 
 pub struct Server(Session);
 
@@ -22,7 +23,11 @@ impl Server {
         Session::open(url).map(Self).map_err(|fault| fault.help(help))
     }
 
-    pub fn call<T: DeserializeOwned>(&self, tool: &str, args: &impl Serialize) -> Result<T> {
+    pub fn call<T: DeserializeOwned>(
+        &self,
+        tool: &'static str,
+        args: &impl Serialize,
+    ) -> Result<T> {
         serde_json::from_str(&self.0.call(tool, json!(args))?).map_err(|error| {
             Fault::harness(format!("the arena's answer to {tool} is wrong: {}", json_cause(&error)))
         })
@@ -38,7 +43,8 @@ impl Server {
         let (folder, _) =
             self.0.url.path().trim_end_matches('/').rsplit_once('/').unwrap_or_default();
         url.set_path(&format!("{folder}/{name}"));
-        let response = self.0.get(url)?;
+        let response = blocking_client(&url, CALL_TIMEOUT)?.get(url).send();
+        let response = response.map_err(|error| unreachable(&self.0.url, &error.without_url()))?;
         if !response.status().is_success() {
             let message =
                 format!("the arena answered HTTP {} for {name}", response.status().as_u16());
