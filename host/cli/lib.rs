@@ -2,11 +2,8 @@
 //!
 //! A crate of your own builds a `crun` with more in it from [`Crun`].
 
-mod arguments;
 mod backends;
-mod bundle;
 mod commands;
-mod data;
 mod discover;
 mod fingerprints;
 mod golden;
@@ -16,8 +13,6 @@ mod rerun;
 mod select;
 mod services;
 mod session;
-mod stale;
-mod start;
 
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -65,7 +60,7 @@ impl Crun {
 
     /// Reads the command line and does what it says.
     pub fn main(self) -> ExitCode {
-        let options = match start::read_command_line() {
+        let options = match options::read_command_line() {
             Ok(options) => options,
             Err(exit) => return ExitCode::from(exit as u8),
         };

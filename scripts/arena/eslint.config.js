@@ -6,5 +6,5 @@ export default [
   js.configs.recommended,
   ...typescript.configs.recommended.map((config) => ({ ...config, files: ["**/*.ts"] })),
   { files: ["scripts/**"], languageOptions: { globals: globals.node } },
-  { files: ["host/{arena,report}/**", "**/{browser,report}.js"], languageOptions: { globals: globals.browser } },
+  { files: ["host/{market/arena,report}/**", "**/{browser,report}.js"], languageOptions: { globals: globals.browser } },
 ];

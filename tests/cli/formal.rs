@@ -79,7 +79,7 @@ fn the_pack_matches_its_golden_transcript_and_uses_every_action() {
 #[test]
 #[ignore = "needs Maude"]
 fn the_session_and_the_model_agree_on_random_fault_schedules() {
-    let project = Project::of(include_str!("../../host/formal/tests/schedules.rhai"));
+    let project = Project::of(include_str!("../../host/signing/formal/tests/schedules.rhai"));
     project.crun("p.rhai --forbid-skips --bundle bundle --seed 1").exits(0).says("120 passed");
     journals_show(&project, ACTIONS);
     journals_show(
@@ -119,7 +119,8 @@ fn the_manuals_example_passes_and_maude_runs_its_bundled_terms() {
     for (_, project) in &projects {
         project.crun("p.rhai --forbid-skips --bundle bundle").exits(0);
     }
-    let (_, project) = projects.into_iter().find(|(place, _)| place.contains("formal.md:")).unwrap();
+    let (_, project) =
+        projects.into_iter().find(|(place, _)| place.contains("formal.md:")).unwrap();
 
     let terms = bundled(&project, "terms.maude").remove(0);
     let maude = Command::new("maude").write_stdin(terms).assert().success().stderr("");

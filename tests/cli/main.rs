@@ -1,9 +1,9 @@
 //! End-to-end tests of the `crun` binary.
 
-#[cfg(feature = "arena")]
-mod arena;
 #[cfg(unix)]
 mod annotations;
+#[cfg(feature = "arena")]
+mod arena;
 mod campaigns;
 mod debugging;
 mod definitions;
@@ -53,8 +53,8 @@ mod terminal;
 mod tokens;
 mod transcripts;
 #[cfg(unix)]
-mod writing;
-#[cfg(unix)]
 mod walk;
 #[cfg(unix)]
 mod watch;
+#[cfg(unix)]
+mod writing;

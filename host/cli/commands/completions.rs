@@ -6,15 +6,16 @@ use clap_complete::Shell;
 use crun_core::Result;
 use crun_report::Exit;
 
+use crate::Crun;
 use crate::options::{Options, PROVERS};
-use crate::{Crun, data};
+use crate::outputs::stdout;
 
 pub fn execute(crun: &Crun, shell: Shell) -> Result<Exit> {
     let backends = Vec::from_iter(crun.backends.iter().map(|(name, _)| *name));
     let mut script = Vec::new();
     let mut command = with_values(Options::command(), &backends);
     clap_complete::generate(shell, &mut command, "crun", &mut script);
-    data::print(&script).map(|()| Exit::Passed)
+    stdout::print(&script).map(|()| Exit::Passed)
 }
 
 /// These values are only suggestions, so the command that parses does not list them: a backend

@@ -4,9 +4,10 @@ use crun_core::Result;
 use crun_core::result::{Ending, IR_FILE, Keep};
 use crun_report::Exit;
 
+use crate::Crun;
 use crate::options::{Conduct, Engine, Selection};
+use crate::outputs::stdout;
 use crate::session::Session;
-use crate::{Crun, data};
 
 /// A script decides as it runs, so its document comes from running it. Standard output holds
 /// nothing else.
@@ -34,7 +35,7 @@ pub fn execute(
         } else if let Some(ir) = result.attachment(IR_FILE) {
             documents += 1;
             // The same JSON, without what would be a command to GitHub's runner.
-            data::print(format!("{}\n", ir.content).replace("##[", r"##\u005b").as_bytes())?;
+            stdout::print(format!("{}\n", ir.content).replace("##[", r"##\u005b").as_bytes())?;
         }
         Ok(())
     });

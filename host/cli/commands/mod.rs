@@ -35,7 +35,9 @@ pub fn execute(crun: Crun, options: Options) -> Result<Exit> {
         Some(Command::Ir { selection, engine, services }) => {
             ir::execute(crun, selection, engine, services)
         }
-        Some(Command::Diff { expected, actual, reports }) => diff::execute(expected, actual, reports),
+        Some(Command::Diff { expected, actual, reports }) => {
+            diff::execute(expected, actual, reports)
+        }
         Some(Command::Replay { transcript, paths, backend, conduct }) => {
             replay::execute(crun, transcript, paths, backend.as_deref(), conduct)
         }

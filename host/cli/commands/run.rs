@@ -11,8 +11,9 @@ use crun_runner::CampaignSettings;
 use crate::discover::{self, PackFile};
 use crate::golden::{self, Golden};
 use crate::options::Run;
+use crate::outputs::{self, bundle};
 use crate::session::{Session, Stop, scratch_transcript};
-use crate::{Crun, bundle, outputs, select};
+use crate::{Crun, select};
 
 pub fn execute(crun: Crun, options: &Run) -> Result<Exit> {
     let mut session = Session::new(crun, &options.engine, &options.conduct)?;

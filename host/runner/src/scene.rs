@@ -34,8 +34,10 @@ impl Unfinished {
     #[cold]
     pub fn fault(self) -> Fault {
         match self {
-            Self::Expectation => Fault::failed("this `expect` has no operator, so it checks nothing")
-                .help("add one, such as `.eq(...)` or `.accepted()`"),
+            Self::Expectation => {
+                Fault::failed("this `expect` has no operator, so it checks nothing")
+                    .help("add one, such as `.eq(...)` or `.accepted()`")
+            }
             Self::Selector => Fault::failed("this selector has no action, so it never fires")
                 .help("add one, such as `.drop()` or `.duplicate()`"),
         }

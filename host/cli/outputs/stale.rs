@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use clap::CommandFactory;
 use crun_core::files::{head, identity};
 
-use crate::arguments::Arguments;
-use crate::bundle::index_path;
+use super::bundle::index_path;
 use crate::golden::is_golden_path;
 use crate::options::Options;
+use crate::options::arguments::Arguments;
 
 /// How each of crun's outputs begins, and what soon follows.
 const SIGNS: [(&str, &str); 7] = [

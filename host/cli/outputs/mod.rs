@@ -1,5 +1,9 @@
 //! The files that a run was asked to write.
 
+pub mod bundle;
+pub mod stale;
+pub mod stdout;
+
 use std::io::Read;
 use std::path::{Path, PathBuf};
 

@@ -46,7 +46,7 @@ const SCENARIO_PACKS: &[&str] =
     &["adversarial", "conformance", "divergence", "lifecycle", "negative", "privacy"];
 
 fn run_shipped_packs(plant: Plant, packs: &[&str]) -> Vec<ScenarioResult> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../packs");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../packs");
     let files: Vec<_> =
         packs.iter().map(|name| format!("{}/{name}.rhai", folder.display())).collect();
     let domains: Vec<Box<dyn crun_runner::Domain>> =

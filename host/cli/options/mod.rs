@@ -1,5 +1,7 @@
 //! The command line.
 
+pub mod arguments;
+mod start;
 pub mod values;
 
 use std::num::{NonZeroU64, NonZeroUsize};
@@ -12,6 +14,7 @@ use crun_core::shard::Shard;
 use crun_report::Format;
 
 use crate::commands;
+pub use start::read_command_line;
 use values::{limit, report, service, shard};
 
 pub const DEFAULT_BACKEND: &str = "double";

@@ -6,9 +6,9 @@ use clap::{ColorChoice, Parser, ValueEnum};
 use crun_core::output::{to_stderr, to_stdout};
 use crun_report::{Exit, terminal};
 
-use crate::arguments::Arguments;
-use crate::options::Options;
-use crate::stale;
+use super::Options;
+use super::arguments::Arguments;
+use crate::outputs::stale;
 
 /// The error is how to exit, once help or a usage error has been printed.
 pub fn read_command_line() -> Result<Options, Exit> {

@@ -216,7 +216,7 @@ fn breaks(check: Check) -> &'static [Break<'static>] {
 
 #[test]
 fn every_clause_has_a_broken_model_and_is_documented() {
-    let manual = include_str!("../../../../docs/formal.md");
+    let manual = include_str!("../../../../../docs/formal.md");
     let broken =
         Vec::from_iter(Check::ALL.iter().flat_map(|check| breaks(*check)).map(|one| one.0));
     for opening in ["judge(clause('", "judge(duty('"] {
