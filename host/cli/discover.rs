@@ -28,6 +28,10 @@ fn is_definitions(path: &Path) -> bool {
     path.file_stem().is_some_and(|stem| stem.as_encoded_bytes().ends_with(b".d"))
 }
 
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
+}
+
 pub fn or_default(paths: &[PathBuf]) -> Vec<PathBuf> {
     if paths.is_empty() { vec![DEFAULT_FOLDER.into()] } else { paths.to_vec() }
 }
@@ -35,9 +39,9 @@ pub fn or_default(paths: &[PathBuf]) -> Vec<PathBuf> {
 /// Everything at or below `path`, without what editors, Cargo and npm leave there.
 fn walk(path: &Path) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
     let is_ours = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        let is_cache = name == "node_modules" || entry.path().join("CACHEDIR.TAG").exists();
-        entry.depth() == 0 || !(name.starts_with('.') || is_cache)
+        let path = entry.path();
+        let is_cache = path.ends_with("node_modules") || path.join("CACHEDIR.TAG").exists();
+        entry.depth() == 0 || !(is_hidden(path) || is_cache)
     };
     WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_ours)
 }
@@ -51,9 +55,10 @@ pub fn files_below(path: &Path) -> impl Iterator<Item = Result<PathBuf>> {
         Ok(entry) => entry.file_type().is_file().then(|| Ok(entry.into_path())),
         Err(error) => {
             let at = error.path().unwrap_or(path).to_owned();
-            // A dangling link matters only if it stands for a pack.
+            // A dangling link matters only if it stands for a pack. Emacs locks files with hidden ones.
             let matters = is_script(&at) || at.exists() && error.loop_ancestor().is_none();
-            matters.then(|| Err(unreadable(&at, &error.into())))
+            (matters && (error.depth() == 0 || !is_hidden(&at)))
+                .then(|| Err(unreadable(&at, &error.into())))
         }
     })
 }

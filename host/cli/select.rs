@@ -80,7 +80,7 @@ pub fn plan(jobs: &[Job], files: &[PackFile], suite: &Suite, options: &str) -> S
             hasher.raw(&size.to_be_bytes());
         }
     }
-    // Paths and line ends may differ from machine to machine.
+    // Folders and line ends may differ from machine to machine.
     let mut sources: Vec<String> =
         suite.sources().iter().map(|text| text.replace('\r', "")).collect();
     sources.sort();

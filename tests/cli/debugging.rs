@@ -169,6 +169,8 @@ fn private_values_show_only_with_reveal() {
         ["next", "step", "vars", r#"sim.inspect_private_pending("bob", "usd") + 1"#, "where"];
     debug("-k pays", &commands).says("+ 1\n<private>\n").omits("417").omits("900").omits("20000");
     debug("-k pays --reveal", &commands).says("+ 1\n417234\n").says("amount = 20000");
+    let unused = Project::with_body(r#"let amount = 417233; simulator().register("a", "usd");"#);
+    unused.feed("debug p.rhai", "vars\n888123\n").says("amount = <private>").omits("888123");
 }
 
 #[test]

@@ -17,6 +17,14 @@ fn project() -> Project {
 }
 
 #[test]
+#[cfg(unix)]
+fn a_dangling_link_is_a_missing_pack_unless_it_is_hidden() {
+    let project = project();
+    project.shell("ln -s gone 'packs/.#p.rhai' && crun").exits(0);
+    project.shell("ln -s gone packs/q.rhai && crun").exits(2).says("q.rhai");
+}
+
+#[test]
 fn filters_choose_scenarios() {
     for (line, totals) in [
         ("", "2 passed, 0 failed, 1 skipped"),

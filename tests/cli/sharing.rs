@@ -66,3 +66,17 @@ fn like_worlds_share_a_key_and_no_nonce() {
     }
     assert!([3, 4, 5, 6].iter().all(|case| all[2 * case] != all[0]));
 }
+
+#[test]
+fn the_first_scenario_does_not_pay_for_what_is_kept_for_the_others() {
+    let project = Project::of(
+        r#"for n in 0..2 {
+            scenario(`${n}`, || expect(simulator(#{ fixture: "f.json", reuse: true }).merge("x", "usd")).rejected());
+        }"#,
+    );
+    let account = |n| format!(r#"{{"actor": "a{n}", "token": "usd"}}"#);
+    let accounts = Vec::from_iter((0..20_000).map(account)).join(",");
+    project.write("f.json", format!(r#"{{"version": 1, "accounts": [{accounts}]}}"#));
+    project.crun("p.rhai -j 1 --limit memory=2").exits(0);
+    project.edit("p.rhai", "true", "false").crun("p.rhai -j 1 --limit memory=2").says("2 failed");
+}

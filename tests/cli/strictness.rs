@@ -51,6 +51,8 @@ fn a_switch_takes_the_arm_that_is_equal() {
         "switch secret(5) { 5 if false => false, 4 | 6 => false, _ => true }",
         "switch [secret(1), 2] { [1, 2] => true, _ => false }",
         "switch 2.0 { 2 => true, _ => false }",
+        "switch 2 { 2.0 if false => false, 2 => true, _ => false }",
+        r#"switch [1.0, #{ a: [-2], b: () }] { [1, #{ b: (), "a": [-2] }] => true, _ => false }"#,
         r#"switch () { 1 => false, "a" => false, _ => true }"#,
         r#"switch "a" { 1 => false, "a" => true, () => false }"#,
         r#"switch sim.merge("bob", "usd").reason { "frozen" => false, "empty_merge" => true }"#,
@@ -61,6 +63,12 @@ fn a_switch_takes_the_arm_that_is_equal() {
         &format!("{FUNDED} assert(true);"),
         &[
             (r#"switch "1" { 1 => assert(false), _ => () }"#, "fail", "cannot compare"),
+            (r#"switch ["1"] { [1] => assert(false), _ => () }"#, "fail", "cannot compare"),
+            (
+                r#"switch [sim.merge("bob", "usd").reason] { ["emtpy_merge"] => assert(false) }"#,
+                "error",
+                "did you mean `empty_merge`?",
+            ),
             (r#"switch secret(1) { "1" => assert(false), () => () }"#, "fail", "cannot compare"),
             (r#"switch `${secret(1)}` { "1" => assert(false) }"#, "error", "holds a private value"),
             (

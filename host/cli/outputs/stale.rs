@@ -1,20 +1,16 @@
-//! Removes what an earlier run wrote where this one is to write. However this run ends, be it by
-//! a usage error or a kill, CI cannot then take the old file for its result.
+//! Removes an earlier run's report from where this one is to write its own. However this run ends,
+//! be it by a usage error or a kill, CI cannot then take the old verdict for the new.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use clap::CommandFactory;
 use crun_core::files::{head, identity};
 
 use super::bundle::index_path;
-use crate::golden::is_golden_path;
-use crate::options::Options;
 use crate::options::arguments::Arguments;
 
-/// How each of crun's outputs begins, and what soon follows.
-const SIGNS: [(&str, &str); 7] = [
-    ("{", "\"crun_transcript\":"),
+/// How each kind of report begins, and what soon follows.
+const SIGNS: [(&str, &str); 6] = [
     ("{", "\"crun_report\":"),
     ("{", "\"crun_bench\":"),
     ("{", "\"crun_bundle\":"),
@@ -25,20 +21,19 @@ const SIGNS: [(&str, &str); 7] = [
 
 type Target = fn(&str) -> Option<PathBuf>;
 
-const OPTIONS: [(&str, Target); 3] = [
-    ("transcript", |file| Some(file.into())),
+const OPTIONS: [(&str, Target); 2] = [
     ("report", |value| Some(value.split_once('=')?.1.into())),
     ("bundle", |folder| Some(index_path(Path::new(folder)))),
 ];
 
 /// A file that cannot be removed cannot be replaced either, and that is reported when it is tried.
 pub fn discard(arguments: &Arguments) {
+    let is_shard = arguments.values("shard").next().is_some();
     for (option, target) in OPTIONS {
         for (index, value) in arguments.values(option) {
             if let Some(file) = target(value)
-                && is_earlier_output(&file)
+                && is_earlier_report(&file, is_shard)
                 && !is_input(&file, index, arguments)
-                && takes(option, arguments)
             {
                 let _ = fs::remove_file(file);
             }
@@ -46,25 +41,17 @@ pub fn discard(arguments: &Arguments) {
     }
 }
 
-/// A link is left alone: it may be `/dev/stdout`.
-fn is_earlier_output(file: &Path) -> bool {
+/// A link may be `/dev/stdout`. To any run but a shard, a shard's report is a merge's input.
+fn is_earlier_report(file: &Path, for_shard: bool) -> bool {
     let head = head(file);
     let head = String::from_utf8_lossy(&head);
     !file.is_symlink()
         && SIGNS.iter().any(|(start, sign)| head.starts_with(start) && head.contains(sign))
-        && !is_golden_path(file)
+        && (for_shard || !head.contains("\"shard\": {"))
 }
 
 fn is_input(file: &Path, named_at: usize, arguments: &Arguments) -> bool {
     let file = identity(file);
-    let others = arguments.0.iter().enumerate().filter(|(index, _)| *index != named_at);
-    others.into_iter().any(|(_, word)| identity(Path::new(word)) == file)
-}
-
-/// Whoever types `crun replay --transcript FILE` means the file to be read.
-fn takes(option: &str, arguments: &Arguments) -> bool {
-    let crun = Options::command();
-    let words = arguments.0.iter().take_while(|word| *word != "-k" && *word != "--tag");
-    let named = words.into_iter().find_map(|word| crun.find_subcommand(word));
-    named.unwrap_or(&crun).get_arguments().any(|known| known.get_long() == Some(option))
+    let mut others = arguments.0.iter().enumerate().filter(|(index, _)| *index != named_at);
+    others.any(|(_, word)| identity(Path::new(word)) == file)
 }

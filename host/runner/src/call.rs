@@ -232,6 +232,12 @@ impl Call<'_> {
         Ok(path)
     }
 
+    /// Keeps what a thread caches off the script's memory limit, which only the first scenario to
+    /// need it would otherwise meet.
+    pub fn excuse_memory<T>(&self, cache: impl FnOnce() -> T) -> T {
+        self.host.meter.exempt(cache)
+    }
+
     /// Keeps the time that a real engine just took off the script's time limit.
     #[inline]
     pub fn excuse_time(&self) {

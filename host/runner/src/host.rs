@@ -220,7 +220,10 @@ impl Host {
         let (host, known) = (self.clone(), known.to_vec());
         // Rhai tries the string indexer when a getter is missing.
         engine.register_indexer_get(move |context: NativeCallContext, _: &mut T, name: &str| {
-            let fault = crun_core::vocabulary::unknown("property", name, known.iter().copied());
+            let mut fault = crun_core::vocabulary::unknown("property", name, known.iter().copied());
+            if known.contains(&name) {
+                fault = Fault::input(format!("write `.{name}`: only a map's keys go in brackets"));
+            }
             host.guard::<()>(&context, Err(fault))
         });
     }

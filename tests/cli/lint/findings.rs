@@ -16,7 +16,7 @@ fn finds(cases: &[(&str, &str)]) {
             .write(&format!("{index}.rhai"), format!("{PRELUDE}\n{}", script.replacen('^', "", 1)));
     }
     let run = project.crun("lint .");
-    run.exits(2).says(&format!("\n{} problems", cases.len()));
+    run.exits(2).says(&format!("\n{} problem", cases.len()));
     for (index, (script, said)) in cases.iter().enumerate() {
         let place = format!("/{index}.rhai:3:{}]", script.find('^').unwrap() + 1);
         let finding = run.text.split("\n\n").find(|finding| finding.contains(&place));
@@ -42,6 +42,7 @@ fn unknown_functions_and_methods() {
         ("let f = || || [#{ a: `${^lgo(1)}` }];", "did you mean `log`?"),
         ("loop { break ^lgo(1); }", "did you mean `log`?"),
         ("try { switch 1 { 1 if ^lgo(1) => 2 } } catch {}", "did you mean `log`?"),
+        ("let f = |x| x; ^f(1);", "`f.call(...)`"),
         ("^sleep(1);", "scripts have no clock"),
         (r#"sim.merge("a", "usd").^reasn;"#, "did you mean `reason`?"),
         (r#"sim.merge("a", "usd").^reason();"#, "it is a property"),
@@ -106,4 +107,10 @@ fn literal_names_and_checks_that_check_nothing() {
         (r#"expect(sim.merge("a", "usd")).^present();"#, "every Outcome is present"),
         ("let x = ^9223372036854775808;", "does not fit in 64 bits"),
     ]);
+}
+
+#[test]
+#[cfg(feature = "market")]
+fn a_misspelt_property_of_an_agent_s_tick() {
+    finds(&[(r#"market("m").run(|tick| buy(tick.^prise));"#, "did you mean `price`?")]);
 }

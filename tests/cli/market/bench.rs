@@ -179,12 +179,36 @@ fn a_server_s_score_is_shown_only_if_its_trace_holds() {
             "not those that the arena signed",
         ),
         ("GET /traces/", "GET /nobody/", 3, "HTTP 404 for traces/0x"),
-        (r#"\"traceHash\""#, r#"\"otherHash\""#, 0, "the server's word alone"),
+        (r#"\"traceHash\""#, r#"\"otherHash\""#, 1, "signed no trace"),
     ] {
         let url =
             format!("http://{}/v1", relay(&server.address, move |text| text.replace(from, to)));
         let run = project.crun(&format!("bench --mcp-url {url} -s three.csv --agent swing.rhai"));
         assert_eq!(run.exits(code).says(said).text.contains("total return"), code == 0);
+    }
+}
+
+#[test]
+fn a_server_escapes_no_check_by_spoiling_its_evidence() {
+    let project = project();
+    project
+        .write("buyer.rhai", "fn decide(tick) { if tick.index == 0 { buy(1) } else { hold() } }");
+    let allowed = format!("1:{}", address_in(&project.crun("bench --credentials")));
+    let no_trace = ("traceH", "otherH");
+    for (rules, edits, code, said) in [
+        ("standard", vec![(r#"{\"fill\":{\"orderId"#, r#"{\"none\":{\"orderId"#)], 0, "1 filled"),
+        ("standard", vec![no_trace, ("standard", "homemade")], 0, "the server's word alone"),
+        ("crucible", vec![no_trace], 0, "1 filled"),
+        ("crucible", vec![no_trace, (r#"\"price\":110"#, r#"\"price\":-10"#)], 1, "be replayed"),
+    ] {
+        let options = ["--allow", &allowed, "--scenario", "three.csv", "--rules", rules];
+        let server = Server::start(&project, &options);
+        let edit = move |text: &str| {
+            edits.iter().fold(text.to_owned(), |text, (from, to)| text.replace(from, to))
+        };
+        let url = format!("http://{}/v1", relay(&server.address, edit));
+        let bench = format!("bench --mcp-url {url} -s three.csv --agent buyer.rhai");
+        project.crun(&bench).exits(code).says(said);
     }
 }
 

@@ -19,9 +19,12 @@ impl Input {
         if !(io::stdin().is_terminal() && io::stdout().is_terminal()) {
             return Ok(Self::Pipe);
         }
-        DefaultEditor::with_config(Config::builder().auto_add_history(true).build())
-            .map(|editor| Self::Terminal(editor.into()))
-            .map_err(|error| Fault::harness(format!("cannot use the terminal: {error}")))
+        // Each pasted line is then a command of its own.
+        DefaultEditor::with_config(
+            Config::builder().auto_add_history(true).bracketed_paste(false).build(),
+        )
+        .map(|editor| Self::Terminal(editor.into()))
+        .map_err(|error| Fault::harness(format!("cannot use the terminal: {error}")))
     }
 
     /// The error says what to do when no line will come. After a pipe's last command the scenario

@@ -21,7 +21,7 @@ impl<'a> Scaffold<'a> {
     }
 
     /// A dangling link counts: writing to it would make a file elsewhere.
-    fn has(&self, name: &str) -> bool {
+    pub fn has(&self, name: &str) -> bool {
         self.folder.join(name).symlink_metadata().is_ok()
     }
 

@@ -43,6 +43,8 @@ impl Recording {
         for (number, raw) in (1..).zip(bytes.split_inclusive(|byte| *byte == b'\n')) {
             let wrong = |why| Fault::input(why).at(Place::new(file.display(), number, 0));
             let text = raw.strip_prefix(BYTE_ORDER_MARK.as_bytes()).unwrap_or(raw).trim_ascii();
+            // A power cut can leave zeros in place of the last bytes.
+            let text = &text[..text.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1)];
             match serde_json::from_slice(text) {
                 Ok(Line { crun_reply: VERSION, request, reply }) => {
                     kept.replies.entry(request).or_insert(reply);
@@ -118,6 +120,8 @@ mod tests {
             assert_eq!([again.get("a").unwrap(), again.get("c").unwrap()], ["first", "more"]);
             assert_eq!(again.get("b").is_some(), cut >= whole.len() - 1);
         }
+        fs::write(&file, [&whole[..], &[0; 64]].concat()).unwrap();
+        assert_eq!(Recording::open(&file).unwrap().get("a").unwrap(), "first");
         // The next reply would replace a last line that was taken for a cut one.
         let joined = String::from_utf8(whole).unwrap().replace('\n', "\r");
         for foreign in ["{}\n", "my notes", &joined] {

@@ -56,7 +56,7 @@ pub fn install(engine: &mut Engine, host: &Host) {
     }
     host.describe(|catalogue| {
         catalogue.options(&["market"], "options", OPTIONS);
-        catalogue.closure(&["run"], "agent", 1);
+        catalogue.closure_of::<crate::tick::Tick>(&["run"], "agent");
     });
 }
 

@@ -13,7 +13,7 @@ use crun_runner::{Host, script_fn, script_type};
 pub struct History(Rc<RefCell<Vec<f64>>>);
 
 #[derive(Clone)]
-struct Tick {
+pub struct Tick {
     seen: Observation,
     history: History,
     /// How much of the history there was, for a script that keeps an old tick.

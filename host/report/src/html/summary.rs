@@ -39,6 +39,7 @@ pub(super) fn of_run(report: &Report, problems: usize) -> Markup {
     ];
     let counts = counts.map(|(status, word)| (status, word, report.count(status)));
     let spent: Duration = report.scenarios.iter().map(|scenario| scenario.duration).sum();
+    let shares = counts.map(|(status, _, number)| (status.name(), number as u64));
     html! { header {
         (verdict(exit, headline))
         p.counts {
@@ -52,7 +53,7 @@ pub(super) fn of_run(report: &Report, problems: usize) -> Markup {
             }
             @if !spent.is_zero() { span { b { (time(spent)) } " in scenarios" } }
         }
-        (bar(&counts.map(|(status, _, number)| (status.name(), number as u64))))
+        (bar(&[&shares[..], &[("fail", problems as u64)]].concat()))
         dl.facts { (setup(&report.setup)) }
         @if let Some(label) = report.shard.as_ref().filter(|label| label.shard.count > 1) {
             p.notice {

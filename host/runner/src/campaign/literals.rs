@@ -32,12 +32,6 @@ pub(super) fn of(body: &FnPtr, functions: &Module, closures: &Closures) -> Vec<i
                     | ASTNode::Stmt(Stmt::FnCall(call, _)),
                 ) => {
                     due.push((call.name.to_string(), call.args.len()));
-                    // Rhai's walk leaves out the arguments of a method.
-                    if matches!(path.last(), Some(ASTNode::Expr(Expr::MethodCall(..)))) {
-                        literals.extend(call.args.iter().filter_map(|argument| {
-                            argument.get_literal_value(None)?.as_int().ok()
-                        }));
-                    }
                 }
                 Some(ASTNode::Expr(Expr::DynamicConstant(value, _))) => {
                     if let Some(closure) = value.read_lock::<FnPtr>() {

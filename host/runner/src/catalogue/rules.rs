@@ -13,6 +13,8 @@ pub(crate) enum Rule {
     Names { key: Option<&'static str>, noun: &'static str, names: Vec<&'static str> },
     /// A closure of this many parameters.
     Closure(usize),
+    /// A closure whose one parameter is of this type.
+    Passes(TypeId),
 }
 
 /// Each rule holds for the `functions` of the present chapter that have the parameter.
@@ -35,6 +37,12 @@ impl Catalogue {
 
     pub fn closure(&mut self, functions: &[&str], parameter: &str, arity: usize) {
         self.rule(functions, parameter, Rule::Closure(arity));
+    }
+
+    /// The closure is called with one `T`.
+    pub fn closure_of<T: 'static>(&mut self, functions: &[&str], parameter: &str) {
+        self.closure(functions, parameter, 1);
+        self.rule(functions, parameter, Rule::Passes(TypeId::of::<T>()));
     }
 
     /// Says that no operation on an `S` has a reason outside the domains' vocabularies.

@@ -97,9 +97,9 @@ impl Pause<'_> {
         Some((self.debugger.finished_steps.get(), describe::sensitive(self.call.scene, text)))
     }
 
-    /// Text from outside the scenario, with the amounts that it has used masked.
+    /// Text from outside the scenario, with what may be an amount masked.
     pub fn mask(&self, text: &str) -> Sensitive<String> {
-        describe::sensitive(self.call.scene, |_| text.into())
+        describe::unvetted(|_| text.into())
     }
 
     /// What was logged since this was last asked.
@@ -146,7 +146,7 @@ impl Pause<'_> {
 
     fn show(&self, value: &Dynamic) -> Sensitive<String> {
         let engine = self.call.context.engine();
-        describe::sensitive(self.call.scene, |reveal| describe::value(engine, value, reveal))
+        describe::unvetted(|reveal| describe::value(engine, value, reveal))
     }
 
     fn failure(&self, fault: Fault) -> Failure {

@@ -6,7 +6,7 @@ use crun_core::{Fault, Place, Result};
 use rhai::{Engine, EvalAltResult};
 
 use self::wording::describe;
-pub(crate) use self::wording::{hidden_constant, refuse_misspelt_call, syntax};
+pub(crate) use self::wording::{hidden_constant, how_to_call, refuse_misspelt_call, syntax};
 use crate::host::{Halt, Host, ScriptResult, place};
 
 const DEEPEST_STACK: usize = 24;

@@ -150,6 +150,9 @@ fn missing_function(host: &Host, engine: &Engine, signature: &str) -> Fault {
         let mut fault =
             vocabulary::unknown("function", name, names.filter(|n| rhai::is_valid_identifier(n)));
         fault.message = format!("unknown function `{path}`");
+        if sources.iter().any(|text| text.contains(&format!("let {name} = |"))) {
+            fault.help = Some(how_to_call(name));
+        }
         return fault;
     }
     mismatch.help(format!("it is defined as: {}", same_name.join(", ")))
@@ -159,4 +162,9 @@ fn parameter_name(host: &Host, id: TypeId) -> &'static str {
     let systems = host.systems.borrow();
     let system = systems.iter().find(|system| system.id == id).map(|system| system.name);
     system.unwrap_or_else(|| types::built_in(id).unwrap_or(types::OTHER).plain)
+}
+
+/// For a variable that is called as a function is.
+pub(crate) fn how_to_call(variable: &str) -> String {
+    format!("a closure is called as `{variable}.call(...)`")
 }

@@ -99,9 +99,8 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
 }
 
 pub(super) fn shift(number: i64, bits: i64) -> Result<i64> {
-    let shifted = u32::try_from(bits)
-        .ok()
-        .and_then(|bits| number.checked_shl(bits).filter(|shifted| shifted >> bits == number));
+    let bits = u32::try_from(bits).map_err(|_| Fault::input("`<<` takes 0 to 63 bits"))?;
+    let shifted = number.checked_shl(bits).filter(|shifted| shifted >> bits == number);
     shifted.ok_or_else(|| Fault::input("the result of `<<` does not fit in 64 bits"))
 }
 

@@ -5,9 +5,10 @@ use std::any::TypeId;
 use std::hash::{Hash, Hasher};
 
 use crun_core::Result;
+use crun_core::limits::EXPRESSION_DEPTH;
 use crun_core::private::Private;
 use foldhash::HashMap;
-use rhai::{Dynamic, RangeCase, SwitchCasesCollection, Token};
+use rhai::{Array, Dynamic, Map, RangeCase, SwitchCasesCollection, Token};
 
 use crate::api::outcome::require_known_name;
 use crate::scene::Scene;
@@ -15,7 +16,11 @@ use crate::value::{self, Comparer};
 
 /// A file's literals by their hash, which is all that its syntax tree keeps of a case.
 #[derive(Default)]
-pub(super) struct Literals(HashMap<u64, Dynamic>);
+pub(super) struct Literals {
+    by_hash: HashMap<u64, Dynamic>,
+    /// What stands so far in each open array or map. A map's keys and values take turns.
+    open: Vec<Array>,
+}
 
 impl Literals {
     pub fn add(&mut self, token: &Token) {
@@ -24,20 +29,34 @@ impl Literals {
             Token::FloatConstant(float) => float.0.into(),
             Token::CharConstant(character) => (*character).into(),
             Token::StringConstant(text) => text.as_str().into(),
+            Token::Identifier(key) if !self.open.is_empty() => key.as_str().into(),
             Token::True | Token::False => matches!(token, Token::True).into(),
             Token::Unit => Dynamic::UNIT,
-            _ => return,
+            Token::LeftBracket | Token::MapStart => return self.open.push(Array::new()),
+            Token::RightBracket if let Some(items) = self.open.pop() => items.into(),
+            Token::RightBrace if let Some(items) = self.open.pop() => {
+                let entry = |[key, value]: &[Dynamic; 2]| (key.to_string().into(), value.clone());
+                Map::from_iter(items.as_chunks().0.iter().map(entry)).into()
+            }
+            Token::Comma | Token::Colon => return,
+            // What is open holds more than literals, so it is no case.
+            _ => return self.open.clear(),
         };
+        // Hashing recurses, and the parser refuses such a depth anyway.
+        if self.open.len() > EXPRESSION_DEPTH {
+            return self.open.clear();
+        }
         let mut hasher = ahash::AHasher::default();
         literal.hash(&mut hasher);
-        self.0.insert(hasher.finish(), literal);
+        self.open.last_mut().into_iter().for_each(|items| items.push(literal.clone()));
+        self.by_hash.insert(hasher.finish(), literal);
     }
 }
 
 pub(super) struct Cases {
     /// A range stands here as its start. `()` compares with anything, and is left out.
     values: Vec<Dynamic>,
-    /// False if a case is an array or a map.
+    /// False if a case is some other constant, such as a function pointer.
     is_complete: bool,
     /// The type that all the values have, if they do.
     only_type: Option<TypeId>,
@@ -51,7 +70,7 @@ impl Cases {
             RangeCase::ExclusiveInt(range, _) => Dynamic::from(range.start),
             RangeCase::InclusiveInt(range, _) => Dynamic::from(*range.start()),
         });
-        let known = cases.iter().filter_map(|(hash, _)| literals.0.get(hash).cloned());
+        let known = cases.iter().filter_map(|(hash, _)| literals.by_hash.get(hash).cloned());
         let mut values = Vec::from_iter(known.chain(starts));
         let is_complete = values.len() >= cases.len();
         values.retain(|value| !value.is_unit());
@@ -70,10 +89,17 @@ impl Cases {
         if let Some(scene) = scene {
             self.values.iter().try_for_each(|case| require_known_name(scene, &value, case))?;
         }
-        match Comparer::new(scene).position(&value, &self.values) {
-            Ok(Some(index)) => Ok(self.values[index].clone()),
+        let comparer = Comparer::new(scene);
+        let is_same = |case: &&Dynamic| {
+            case.type_id() == value.type_id() && comparer.equal(&value, case) == Ok(true)
+        };
+        match comparer.position(&value, &self.values) {
+            // Of `2.0` and `2`, the one of the value's own type.
+            Ok(Some(index)) => {
+                Ok(self.values[index..].iter().find(is_same).unwrap_or(&self.values[index]).clone())
+            }
             Err(unlike) if self.is_complete => Err(unlike),
-            // It may yet lie in a range, or equal an array or a map.
+            // It may yet lie in a range.
             _ => disclosed(value),
         }
     }

@@ -101,10 +101,22 @@ impl Walker<'_> {
     }
 
     fn arguments(&mut self, object: Option<Known>, call: &FnCallExpr, result: Fate) -> Vec<Known> {
+        let passed = object.as_ref().and_then(|object| self.passed_by(object, &call.name));
         let values = call.args.iter().map(|argument| {
-            self.closure(argument, result).unwrap_or_else(|| self.expression(argument))
+            self.closure(argument, passed, result).unwrap_or_else(|| self.expression(argument))
         });
         object.into_iter().chain(values).collect()
+    }
+
+    /// The type of what a registered method hands to its closure.
+    fn passed_by(&self, object: &Known, method: &str) -> Option<TypeId> {
+        let is_its = |form: &&Form| form.types.first() == object.of.as_ref();
+        let entries = self.forms.named(method).iter().filter(is_its).filter_map(|form| form.entry);
+        let passed = entries.flat_map(|entry| &entry.rules).find_map(|(_, rule)| match rule {
+            Rule::Passes(id) => Some(*id),
+            _ => None,
+        });
+        passed.filter(|_| !self.any_relative(|facts| facts.functions.contains_key(method)))
     }
 
     /// A script's function comes before a registered one. As a method, it gets the object as
@@ -200,6 +212,8 @@ impl Walker<'_> {
         }
         if let Some(alias) = self.module_with(name) {
             fault.help = Some(format!("did you mean `{alias}::{name}(...)`?"));
+        } else if object.is_empty() && self.scope.variables.get(name).is_some() {
+            fault.help = Some(crate::errors::how_to_call(name));
         }
         fault
     }

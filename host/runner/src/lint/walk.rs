@@ -1,5 +1,6 @@
 //! Visits every statement and expression once, and keeps track of the variables.
 
+use std::any::TypeId;
 use std::mem;
 use std::rc::Rc;
 
@@ -181,7 +182,7 @@ impl<'a> Walker<'a> {
 
     fn fated(&mut self, expression: &Expr, fate: Fate) -> Known {
         match expression {
-            _ if let Some(closure) = self.closure(expression, Fate::Used) => closure,
+            _ if let Some(closure) = self.closure(expression, None, Fate::Used) => closure,
             Expr::BoolConstant(..) => Known::a::<bool>(),
             Expr::IntegerConstant(..) => Known::a::<i64>(),
             Expr::FloatConstant(..) => Known::a::<f64>(),
@@ -226,7 +227,12 @@ impl<'a> Walker<'a> {
 
     /// Visits `expression` if it is a closure. Rhai makes one a function whose first parameters are
     /// what it captures, and curries that with those variables.
-    pub fn closure(&mut self, expression: &Expr, result: Fate) -> Option<Known> {
+    pub fn closure(
+        &mut self,
+        expression: &Expr,
+        passed: Option<TypeId>,
+        result: Fate,
+    ) -> Option<Known> {
         let (pointer, captured) = match expression {
             Expr::Stmt(block)
                 if let [Stmt::Share(captured), Stmt::Expr(curry)] = block.statements() =>
@@ -240,7 +246,13 @@ impl<'a> Walker<'a> {
         let function =
             self.facts().functions.get(pointer.read_lock::<FnPtr>()?.fn_name())?.first()?;
         let (own, has_return) = (&function.params[captured..], self.scope.has_return);
-        self.with_names(own, body(function), result);
+        let outer = self.scope.variables.len();
+        for name in own {
+            let of = passed.filter(|_| !self.facts().reassigned.contains(name));
+            self.scope.variables.declare(name, Known { of, ..Known::default() });
+        }
+        self.with_names([], body(function), result);
+        self.scope.variables.truncate(outer);
         self.scope.has_return = has_return;
         Some(Known::closure(own.len()))
     }

@@ -112,6 +112,14 @@ impl Meter {
         self.was_overrun.get()
     }
 
+    /// What `keep` leaves allocated does not count toward the memory limit.
+    pub fn exempt<T>(&self, keep: impl FnOnce() -> T) -> T {
+        let before = memory::in_use();
+        let kept = keep();
+        self.memory_ceiling.update(|ceiling| ceiling.saturating_add(memory::in_use() - before));
+        kept
+    }
+
     fn memory_room(&self) -> isize {
         isize::try_from(self.budget.memory_mib.saturating_mul(MIB as u64)).unwrap_or(isize::MAX)
     }

@@ -35,7 +35,7 @@ impl Subject<'_> {
         // The next run goes on from the partial file, if this one leaves it behind.
         let extension = if offline { "jsonl" } else { "partial.jsonl" };
         let [own, by_id] = [self.fingerprint, None].map(|key| named(key).with_extension(extension));
-        // Version 0.1 named a recording by the id alone. A reply to other prices is never used.
+        // A stored recording may be named by the id alone. A reply to other prices is never used.
         let path = if !own.exists() && by_id.exists() { by_id } else { own };
         RepliesFile { path, whole: (!offline).then(|| named(self.fingerprint)) }
     }

@@ -41,15 +41,23 @@ pub fn score(venue: &Venue, id: &str, run_id: B256, turns: &[Turn], last: Ticked
                 let checked = Checked::Trace { arena: attestation.arena, origin };
                 Some(Evidence { rules: header.rules, scenario: trace.scenario, checked })
             }
-            (None, None, Ok(rules)) if rules == Rules::CRUCIBLE => audit::witnessed(turns)
-                .ok()
-                .map(|seen| Evidence { scenario: seen.into(), rules, checked: Checked::Fills }),
+            (None, None, Ok(rules)) if rules == Rules::CRUCIBLE => {
+                let seen = audit::witnessed(turns).map_err(|fault| {
+                    Fault::failed(format!("the arena's prices cannot be replayed: {fault}"))
+                })?;
+                Some(Evidence { scenario: seen.into(), rules, checked: Checked::Fills })
+            }
+            (None, None, Ok(_)) => {
+                let message = format!("the arena names the rules `{rules}`, and signed no trace");
+                return Err(Fault::failed(message));
+            }
             _ => None,
         };
     let replay = |from: &Evidence| audit::replay(&from.scenario, from.rules, turns, &claimed);
     let replayed = evidence.as_ref().map(replay).transpose()?;
     let orders = turns.iter().filter(|turn| turn.order.kind() != Kind::Noop).count();
-    let trades = turns.iter().filter(|turn| turn.filled_at.is_some()).count();
+    let fills = turns.iter().filter(|turn| turn.filled_at.is_some()).count();
+    let trades = replayed.as_ref().map_or(fills, |card| card.trades);
     Ok(Score {
         buy_and_hold_return: buy_and_hold(id, evidence.as_ref(), turns)?,
         rules,

@@ -39,6 +39,7 @@ const CLOSE: &[&str] = &[
     "c",
 ];
 const OPEN: &[&str] = &["open", "openprice", "openingprice", "o"];
+const MISSING: [&str; 6] = ["n/a", "na", "nan", "null", "none", "error"];
 const VOLUME: &[&str] = &["volume", "vol", "v"];
 
 pub struct Layout {
@@ -134,10 +135,10 @@ impl Layout {
         Some(Self { delimiter, start, header: None, time: 0, clock, open, close, volume })
     }
 
-    /// Rows without a digit, such as one of units; comments; and the header, which comes again
-    /// where files were joined.
+    /// Empty rows, comments, code fences, and the header, which comes again where files were
+    /// joined. Before the first candle, also a row without a digit, such as one of units.
     #[inline]
-    pub fn skips(&self, row: &StringRecord) -> bool {
+    pub fn skips(&self, row: &StringRecord, is_before_candles: bool) -> bool {
         let time = cell(row, self.time);
         if time.starts_with(|c: char| c.is_ascii_digit()) {
             return cell(row, 0).starts_with('#');
@@ -145,10 +146,14 @@ impl Layout {
         let is_header = |header| {
             cell(header, self.time) == time && cell(header, self.close) == cell(row, self.close)
         };
-        !row.as_slice().contains(|c: char| c.is_numeric())
-            || cell(row, 0).starts_with('#')
+        let is_missing =
+            |column| MISSING.iter().any(|word| cell(row, column).eq_ignore_ascii_case(word));
+        let is_units = !row.as_slice().contains(char::is_numeric) && !is_missing(self.close);
+        is_before_candles && is_units
+            || row.iter().all(|cell| cell.trim().is_empty())
+            || ["#", "```"].iter().any(|mark| cell(row, 0).starts_with(mark))
             || self.header.as_ref().is_some_and(is_header)
-            || time == "Ticker"
+            || matches!(time, "Ticker" | "Date" | "Datetime")
     }
 
     /// Refuses a row whose cells may not be in the columns that they are taken from.

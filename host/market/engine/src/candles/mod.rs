@@ -58,10 +58,13 @@ pub fn read(path: &Path) -> Result<Scenario> {
     // Only ASCII cells are read, so a title or a currency sign may be in any encoding.
     let text = String::from_utf8(bytes)
         .unwrap_or_else(|odd| String::from_utf8_lossy(odd.as_bytes()).into());
-    let is_unbroken = |bytes: &[u8]| !bytes.iter().any(|byte| matches!(byte, b'\r' | b'\n'));
-    if text.as_bytes().chunks_exact(LINE_BYTES).any(is_unbroken) {
+    let is_long = |line: &&str| line.len() > LINE_BYTES;
+    if let Some(long) = text.lines().filter(is_long).flat_map(|line| line.split('\r')).find(is_long)
+    {
         let message = format!("a line is longer than the limit of {} KiB", LINE_BYTES / 1024);
-        return Err(whole(Fault::input(message).help("save the file as CSV")));
+        let line = line_at(&text, long.as_ptr().addr() - text.as_ptr().addr());
+        let place = Place::new(path.display(), line, 0);
+        return Err(Fault::input(message).help("save the file as CSV").at(place));
     }
     let layout = Layout::find(&text).map_err(whole)?;
 
@@ -96,7 +99,7 @@ impl Table {
             .read_record(&mut row)
             .map_err(|error| (usize::MAX, Fault::input(error.to_string())))?
         {
-            if layout.skips(&row) {
+            if layout.skips(&row, self.offsets.is_empty()) {
                 continue;
             }
             let offset = row.position().map_or(0, |position| position.byte() as usize);

@@ -116,7 +116,7 @@ impl Starter {
         let options = Options::new(options, OPTIONS)?;
         let is_shared = options.get("reuse", "true or false")?.unwrap_or(false);
         let fixture = match options.text("fixture")? {
-            Some(relative) => self.fixture(call.locate(&relative)?)?,
+            Some(relative) => self.fixture(call, call.locate(&relative)?)?,
             None => self.blank.clone(),
         };
         for account in &fixture.accounts {
@@ -131,7 +131,7 @@ impl Starter {
                 call.note_external();
                 backend.start(call.run_seed("token"), &fixture)
             } else if is_shared {
-                self.shared.start(member, &fixture)
+                call.excuse_memory(|| self.shared.start(member, &fixture))
             } else {
                 // One seed for all, so that two simulators given the same operations reach one root.
                 backend.start(call.seed("token"), &fixture)
@@ -161,11 +161,11 @@ impl Starter {
         Ok(sim)
     }
 
-    fn fixture(&self, path: PathBuf) -> Result<Rc<Fixture>> {
+    fn fixture(&self, call: &Call, path: PathBuf) -> Result<Rc<Fixture>> {
         if let Some(fixture) = self.fixtures.borrow().get(&path) {
             return Ok(fixture.clone());
         }
-        let fixture = Rc::new(Fixture::load(&path)?);
+        let fixture = Rc::new(call.excuse_memory(|| Fixture::load(&path))?);
         self.fixtures.borrow_mut().insert(path, fixture.clone());
         Ok(fixture)
     }
