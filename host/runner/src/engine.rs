@@ -3,7 +3,7 @@
 use crun_core::files::blame_typography;
 use crun_core::limits::{CALL_DEPTH, EXPRESSION_DEPTH};
 use crun_core::{Fault, Place, Result};
-use rhai::{AST, Engine, GlobalRuntimeState, NativeCallContext, OptimizationLevel};
+use rhai::{AST, Engine, GlobalRuntimeState, NativeCallContext};
 
 use crate::host::Host;
 use crate::imports::Resolver;
@@ -27,8 +27,6 @@ pub(crate) fn build(host: &Host) -> Engine {
 pub(crate) fn language(host: &Host) -> Engine {
     let mut engine = Engine::new();
     engine
-        // Most statements of a pack run once, so optimising them costs more than it saves.
-        .set_optimization_level(OptimizationLevel::None)
         // Interning scans its whole table for each new string once the table is full.
         .set_max_strings_interned(0)
         .set_fail_on_invalid_map_property(true)

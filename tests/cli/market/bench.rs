@@ -197,7 +197,12 @@ fn a_server_escapes_no_check_by_spoiling_its_evidence() {
     let no_trace = ("traceH", "otherH");
     for (rules, edits, code, said) in [
         ("standard", vec![(r#"{\"fill\":{\"orderId"#, r#"{\"none\":{\"orderId"#)], 0, "1 filled"),
-        ("standard", vec![no_trace, ("standard", "homemade")], 0, "the server's word alone"),
+        (
+            "standard",
+            vec![no_trace, ("standard", "homemade"), ("details", "ignored")],
+            0,
+            "the server's word alone",
+        ),
         ("crucible", vec![no_trace], 0, "1 filled"),
         ("crucible", vec![no_trace, (r#"\"price\":110"#, r#"\"price\":-10"#)], 1, "be replayed"),
     ] {

@@ -3,13 +3,12 @@
 use crun_core::limits::EXPRESSION_DEPTH;
 use crun_core::{Fault, Place, Result};
 use memchr::{memchr_iter, memmem};
-use rhai::{Engine, OptimizationLevel};
+use rhai::Engine;
 
 pub(crate) fn refuse_open_comment(file: &str, source: &str) -> Result<()> {
     let Some(opening) = unmatched_opening(source.as_bytes()) else { return Ok(()) };
     // That may be in a string. A stray brace is a syntax error unless a comment swallows it.
     let mut parser = Engine::new_raw();
-    parser.set_optimization_level(OptimizationLevel::None);
     parser.set_max_expr_depths(EXPRESSION_DEPTH, EXPRESSION_DEPTH);
     if parser.compile(format!("{source}\n}}")).is_err() || parser.compile(source).is_err() {
         return Ok(());
