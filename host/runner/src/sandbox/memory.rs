@@ -5,29 +5,36 @@ use std::cell::Cell;
 
 use super::last_resort::{Cause, give_up};
 
+struct Counter {
+    in_use: Cell<isize>,
+    hard_ceiling: Cell<isize>,
+}
+
 thread_local! {
-    static IN_USE: Cell<isize> = const { Cell::new(0) };
-    static HARD_CEILING: Cell<isize> = const { Cell::new(isize::MAX) };
+    static COUNTER: Counter =
+        const { Counter { in_use: Cell::new(0), hard_ceiling: Cell::new(isize::MAX) } };
 }
 
 /// Only changes in this number mean anything: a thread may free what another allocated.
 #[inline]
 pub(super) fn in_use() -> isize {
-    IN_USE.get()
+    COUNTER.with(|counter| counter.in_use.get())
 }
 
 pub(super) fn set_hard_ceiling(ceiling: isize) {
-    HARD_CEILING.set(ceiling);
+    COUNTER.with(|counter| counter.hard_ceiling.set(ceiling));
 }
 
 /// The memory limit holds only in a program that makes this its global allocator.
 pub struct MeteredAllocator<A>(pub A);
 
-#[inline]
+#[inline(always)]
 fn counted(growth: isize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {
-    let in_use = IN_USE.get().saturating_add(growth);
-    IN_USE.set(in_use);
-    if in_use > HARD_CEILING.get() {
+    let is_over = COUNTER.with(|Counter { in_use, hard_ceiling }| {
+        in_use.set(in_use.get().saturating_add(growth));
+        in_use.get() > hard_ceiling.get()
+    });
+    if is_over {
         give_up(Cause::MemoryLimit);
     }
     let pointer = allocate();
@@ -61,7 +68,8 @@ unsafe impl<A: GlobalAlloc> GlobalAlloc for MeteredAllocator<A> {
 
     #[inline]
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        IN_USE.set(IN_USE.get().wrapping_sub(layout.size() as isize));
+        let size = layout.size() as isize;
+        COUNTER.with(|Counter { in_use, .. }| in_use.set(in_use.get().wrapping_sub(size)));
         // SAFETY: the caller's promises are passed on.
         unsafe { self.0.dealloc(pointer, layout) }
     }
