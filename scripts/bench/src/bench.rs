@@ -42,6 +42,8 @@ impl Bench {
     }
 
     pub fn crun_on(&self, threads: usize, arguments: &[&str]) -> Result {
+        // As on a fresh checkout. To replace a file, ext4 first sends all of the new one to the disk.
+        let _ = fs::remove_file(self.path("out.jsonl"));
         let options = ["-j", &threads.to_string(), "--transcript", "out.jsonl", "--forbid-skips"];
         self.output(Command::new(&self.crun).args(options).args(arguments)).map(drop)
     }

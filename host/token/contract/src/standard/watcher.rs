@@ -45,7 +45,27 @@ pub struct Watcher {
     summary: Summary,
     /// Transferred amounts that have never been a public number too.
     secrets: Vec<Amount>,
-    public: Vec<Amount>,
+    public: Pile,
+}
+
+/// A million steps add millions of numbers, and nearly all fit in 64 bits.
+#[derive(Clone, Default)]
+struct Pile {
+    narrow: Vec<u64>,
+    wide: Vec<Amount>,
+}
+
+impl Pile {
+    fn push(&mut self, amount: Amount) {
+        match amount.try_into() {
+            Ok(amount) => self.narrow.push(amount),
+            Err(_) => self.wide.push(amount),
+        }
+    }
+
+    fn contains(&self, amount: &Amount) -> bool {
+        u64::try_from(*amount).map_or(self.wide.contains(amount), |it| self.narrow.contains(&it))
+    }
 }
 
 /// Five busy bytes do not turn up by chance, even in the megabytes that a campaign publishes.
@@ -60,7 +80,7 @@ impl Watcher {
             revision: ledger.revision()?,
             summary: ledger.summary()?,
             secrets: Vec::new(),
-            public: Vec::new(),
+            public: Pile::default(),
         })
     }
 
@@ -116,7 +136,8 @@ impl Watcher {
     }
 
     fn note_public<const N: usize>(&mut self, amounts: [Amount; N]) {
-        self.public.extend(amounts.into_iter().filter(|amount| is_distinctive(*amount)));
+        let distinctive = amounts.into_iter().filter(|amount| is_distinctive(*amount));
+        distinctive.for_each(|amount| self.public.push(amount));
     }
 
     /// `root` is the one that the snapshot was taken at, if this watcher was there to see it.
