@@ -7,6 +7,7 @@ mod commands;
 mod discover;
 mod fingerprints;
 mod golden;
+mod huge_pages;
 mod options;
 mod outputs;
 mod rerun;

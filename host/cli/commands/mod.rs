@@ -48,7 +48,11 @@ pub fn execute(crun: Crun, options: Options) -> Result<Exit> {
         #[cfg(feature = "market")]
         Some(Command::Agent(command)) => command.execute(),
         #[cfg(feature = "arena")]
-        Some(Command::Arena(command)) => command.execute(),
+        Some(Command::Arena(command)) => {
+            // A server has a thread for each call in flight.
+            crate::huge_pages::suit(usize::MAX);
+            command.execute()
+        }
     }
 }
 
