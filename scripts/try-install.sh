@@ -7,9 +7,8 @@ cd "$(dirname "$0")/.."
 checkout=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
-# The second install reuses the first one's third-party crates. INSTALL_TARGET_DIR spares both that build.
-export CARGO_TARGET_DIR=${INSTALL_TARGET_DIR:-$scratch/target}
-rm -rf "$CARGO_TARGET_DIR/package"
+# The second install reuses the first one's third-party crates.
+export CARGO_TARGET_DIR=$scratch/target
 
 try() {
     local crun=$scratch/$1/bin/crun project=$scratch/$1-project
