@@ -127,7 +127,7 @@ impl<'a> Session<'a> {
         transcript: Option<Staged>,
     ) -> Result<Option<Staged>> {
         let threads = self.conduct.thread_count();
-        crate::huge_pages::suit(threads);
+        crate::huge_pages::stop_using();
         let mut writer = transcript
             .map(|file| Writer::new(file, &self.report.setup, self.report.shard.clone()))
             .transpose()?;

@@ -47,14 +47,12 @@ pub fn execute(crun: Crun, options: Options) -> Result<Exit> {
         Some(Command::Setup) => setup::execute(&crun),
         #[cfg(feature = "market")]
         Some(Command::Agent(command)) => {
-            // A bench has a thread for each run in flight.
-            crate::huge_pages::suit(usize::MAX);
+            crate::huge_pages::stop_using();
             command.execute()
         }
         #[cfg(feature = "arena")]
         Some(Command::Arena(command)) => {
-            // A server has a thread for each call in flight.
-            crate::huge_pages::suit(usize::MAX);
+            crate::huge_pages::stop_using();
             command.execute()
         }
     }
