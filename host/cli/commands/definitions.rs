@@ -4,15 +4,14 @@ use std::io::Write;
 use std::path::PathBuf;
 
 use clap::Args;
-use crun_core::files::{Staged, unwritable};
 use crun_core::{Result, output};
 use crun_report::{Console, Exit};
 use crun_runner::{Api, Domain};
 use crun_service::ServiceDomain;
 use crun_token::TokenDomain;
 
-use crate::Crun;
 use crate::discover::DEFAULT_FOLDER;
+use crate::{Crun, outputs};
 
 #[derive(Args)]
 pub struct Options {
@@ -32,9 +31,7 @@ pub fn execute(crun: Crun, options: &Options) -> Result<Exit> {
     let mut console = Console::new(false);
     for (name, text) in files(crun)? {
         let path = options.folder.join(name);
-        let mut file = Staged::create(&path)?;
-        file.write_all(text.as_bytes()).map_err(|error| unwritable(&path, &error))?;
-        file.commit()?;
+        outputs::write(&path, |file| file.write_all(text.as_bytes()))?;
         console.line(&format!("wrote {}", path.display()));
         console.flush();
     }
