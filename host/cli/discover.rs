@@ -86,8 +86,7 @@ pub fn packs(paths: &[PathBuf]) -> Result<Vec<PackFile>> {
     }
     let mut namesakes = HashMap::new();
     let describe = |file: PathBuf| {
-        let not_text =
-            || Fault::input("the path is not UTF-8").at(Place::new(file.display(), 0, 0));
+        let not_text = || Fault::input("the path is not UTF-8").in_file(&file);
         let path = file.to_str().ok_or_else(not_text)?.to_owned();
         let stem = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
         let name = match namesakes.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1)

@@ -64,7 +64,10 @@ impl Pile {
     }
 
     fn contains(&self, amount: &Amount) -> bool {
-        u64::try_from(*amount).map_or(self.wide.contains(amount), |it| self.narrow.contains(&it))
+        match (*amount).try_into() {
+            Ok(amount) => self.narrow.contains(&amount),
+            Err(_) => self.wide.contains(amount),
+        }
     }
 }
 
