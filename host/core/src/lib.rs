@@ -4,6 +4,7 @@
 pub mod amounts;
 pub mod campaign;
 pub mod excerpt;
+mod failure;
 pub mod fault;
 pub mod figure;
 pub mod files;

@@ -77,7 +77,7 @@ impl fmt::Display for Verdict {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Event {
     pub kind: &'static str,
-    pub fields: SmallVec<[(&'static str, Name); 3]>,
+    pub fields: SmallVec<(&'static str, Name), 3>,
 }
 
 impl Event {

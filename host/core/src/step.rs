@@ -17,7 +17,7 @@ pub enum Argument<'a> {
 #[derive(Clone, Debug)]
 pub struct Step<'a> {
     pub name: &'a str,
-    pub arguments: SmallVec<[(&'static str, Argument<'a>); 4]>,
+    pub arguments: SmallVec<(&'static str, Argument<'a>), 4>,
     /// The step never holds the amount itself, so no writer can leak it.
     pub has_amount: bool,
 }

@@ -253,8 +253,7 @@ impl Call<'_> {
     #[inline]
     pub(crate) fn watch(&self, at_end: bool) -> Result<()> {
         let scene = self.scene;
-        let idle = scene.invariants.borrow().is_empty() && scene.tracked.borrow().is_empty();
-        if idle || scene.watching.replace(true) {
+        if scene.has_nothing_to_watch() || scene.watching.replace(true) {
             return Ok(());
         }
         let result = invariant::evaluate_all(self, at_end).and_then(|()| track::sample_all(self));

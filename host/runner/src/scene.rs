@@ -71,6 +71,7 @@ pub(crate) struct Scene {
     pub lacking: RefCell<Vec<String>>,
     /// An invariant or a tracked subject is being evaluated.
     pub watching: Cell<bool>,
+    pub broken_invariant: Cell<Option<Name>>,
 
     pub systems: Cell<u64>,
     pub operations: Cell<u64>,
@@ -93,6 +94,11 @@ impl Scene {
             recorder: Recorder::new(record).into(),
             ..Self::default()
         }
+    }
+
+    #[inline]
+    pub fn has_nothing_to_watch(&self) -> bool {
+        self.invariants.borrow().is_empty() && self.tracked.borrow().is_empty()
     }
 
     #[inline]

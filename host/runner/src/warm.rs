@@ -24,9 +24,8 @@ impl Warm {
         closure: &FnPtr,
         args: [Dynamic; N],
     ) -> ScriptResult<Dynamic> {
-        let mut values: SmallVec<[Dynamic; 6]> =
-            closure.iter_curry().cloned().chain(args).collect();
-        let mut values: SmallVec<[&mut Dynamic; 6]> = values.iter_mut().collect();
+        let mut values: SmallVec<Dynamic, 6> = closure.iter_curry().cloned().chain(args).collect();
+        let mut values: SmallVec<&mut Dynamic, 6> = values.iter_mut().collect();
         let Self { global, caches, scope } = self;
         let mut context = EvalContext::new(engine, global, caches, scope, None);
         context.call_fn_raw(closure.fn_name(), false, false, &mut values)

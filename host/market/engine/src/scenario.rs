@@ -2,6 +2,7 @@
 
 use crun_core::hash::{Digest, Hasher};
 use crun_core::{Fault, Result};
+use digest_io::IoWrapper;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
@@ -184,9 +185,9 @@ impl Scenario {
             ticks: &'a [Tick],
             news: &'a [News],
         }
-        let mut hasher = Sha256::new();
+        let mut hasher = IoWrapper(Sha256::new());
         json::write(&mut hasher, &Content { ticks: &self.ticks, news: &self.news });
-        format!("0x{}", hex::encode(hasher.finalize()))
+        format!("0x{}", hex::encode(hasher.0.finalize()))
     }
 
     /// A hash of all that can change what an agent sees or scores.

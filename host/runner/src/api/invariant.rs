@@ -60,6 +60,24 @@ impl Call<'_> {
         self.declare_invariant(name, Body::Closing(Rc::new(check)))
     }
 
+    /// Evaluates the invariants and the tracked subjects where no step does, as on a tick with no
+    /// trade. The transcript shows the evaluation only if it fails. A campaign has its own moments
+    /// for them, so there this does nothing.
+    #[inline]
+    pub fn evaluate_invariants(&self) -> Result<()> {
+        let scene = self.scene;
+        if scene.has_nothing_to_watch() || scene.fuzzing.is_some() || scene.watching.get() {
+            return Ok(());
+        }
+        let recorder = scene.recorder.take();
+        let result = self.watch(false);
+        scene.recorder.replace(recorder);
+        if let Some(name) = scene.broken_invariant.take() {
+            scene.recorder.borrow_mut().invariant(&name, false)?;
+        }
+        result
+    }
+
     fn declare_invariant(&self, name: &str, body: Body) -> Result<()> {
         check_name("an invariant's name", name)?;
         if self.scene.watching.get() {
@@ -79,7 +97,7 @@ pub(crate) fn evaluate_all(call: &Call, at_end: bool) -> Result<()> {
         }
         let result = invariant.evaluate(call, at_end);
         call.scene.recorder.borrow_mut().invariant(&invariant.name, result.is_ok())?;
-        result?;
+        result.inspect_err(|_| call.scene.broken_invariant.set(Some(invariant.name.clone())))?;
     }
     Ok(())
 }

@@ -118,12 +118,12 @@ pub(crate) struct Action {
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) struct Move {
     pub action: usize,
-    pub draws: SmallVec<[i64; 4]>,
+    pub draws: SmallVec<i64, 4>,
     /// Its place in the run that made it, which `random` draws from, so shrinking shifts no draw.
     pub origin: u32,
 }
 
-pub(super) type Arguments = SmallVec<[Dynamic; 4]>;
+pub(super) type Arguments = SmallVec<Dynamic, 4>;
 
 impl Move {
     #[inline]

@@ -80,7 +80,7 @@ impl Opaque {
     }
 }
 
-pub type Proof = SmallVec<[u8; 32]>;
+pub type Proof = SmallVec<u8, 32>;
 
 /// How a drafted operation is signed and sent.
 pub struct Envelope<'a> {
@@ -103,7 +103,7 @@ impl<'a> Envelope<'a> {
 pub struct Receipt {
     pub events: Vec<Event>,
     /// The confidential balances that the operation left, which `hides` may then be asked about.
-    pub balances: SmallVec<[Amount; 2]>,
+    pub balances: SmallVec<Amount, 2>,
     /// What [`Ledger::audit`] reads.
     pub published: Opaque,
 }

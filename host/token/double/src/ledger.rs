@@ -115,7 +115,7 @@ impl Ledger for DoubleLedger {
         let events = vec![self.event(&entry)];
         Ok(Ok(Receipt {
             events,
-            balances: SmallVec::from_buf([spendable, pending]),
+            balances: SmallVec::from([spendable, pending]),
             published: draft.clone(),
         }))
     }

@@ -29,7 +29,7 @@ impl ProofProvider for FixtureProofs {
         for id in *inputs {
             hasher.raw(&id.to_be_bytes());
         }
-        Proof::from_buf(hasher.finish().0)
+        Proof::from(hasher.finish().0)
     }
 
     fn verify(&self, statement: &Statement, proof: &[u8]) -> bool {

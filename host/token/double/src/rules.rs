@@ -10,7 +10,7 @@ use crate::proofs::{ProofProvider, Statement};
 use crate::state::{Entry, State};
 use crate::table::Id;
 
-pub type Inputs = SmallVec<[Id; 4]>;
+pub type Inputs = SmallVec<Id, 4>;
 
 /// An operation that passed every check.
 pub struct Change {

@@ -60,7 +60,7 @@ fn proof_of(operation: &Operation) -> Proof {
     let Operation { kind, actor, token, to, amount, .. } = operation;
     let mut hasher = Hasher::new("crun/exec/proof");
     hasher.text(kind.name()).text(actor).text(token).text(to.as_deref().unwrap_or(""));
-    Proof::from_buf(hasher.raw(&amount.to_be_bytes()).finish().0)
+    Proof::from(hasher.raw(&amount.to_be_bytes()).finish().0)
 }
 
 fn arguments(operation: &Operation, envelope: &Envelope) -> Value {

@@ -30,7 +30,7 @@ use crun_token::{Backend, Capability, Fixture, Ledger};
 use crate::prover::Prover;
 
 /// The manifest pins litesvm, which bundles the program; a test keeps all three in step.
-const ENGINE: &str = "Token-2022 11.0.0 on litesvm 0.16.0";
+const ENGINE: &str = "Token-2022 11.0.0 on litesvm 0.18.1";
 
 /// By default, with the fixture prover.
 #[derive(Default)]

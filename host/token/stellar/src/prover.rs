@@ -63,7 +63,7 @@ impl Prover for FixtureProver {
                 return Ok(Err(Reason::InsufficientBalance.at(Stage::Prover)));
             }
         }
-        Ok(Ok(Proof::from_buf(fixture_proof(statement.circuit, &statement.public_bytes()))))
+        Ok(Ok(Proof::from(fixture_proof(statement.circuit, &statement.public_bytes()))))
     }
 }
 

@@ -5,8 +5,8 @@ use crate::Proof;
 pub fn join(proofs: impl IntoIterator<Item = Proof>) -> Proof {
     let mut joined = Proof::new();
     for proof in proofs {
-        joined.extend_from_slice(&proof.len().to_le_bytes());
-        joined.extend_from_slice(&proof);
+        joined.extend(proof.len().to_le_bytes());
+        joined.extend(proof);
     }
     joined
 }

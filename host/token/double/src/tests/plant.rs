@@ -170,7 +170,7 @@ impl Ledger for Faulty {
     fn prove(&mut self, operation: &Operation, draft: &Opaque) -> Result<Answer<Proof>> {
         let answer = self.honest.prove(operation, draft)?;
         Ok(if self.plant == Plant::ProverProvesOverdrafts {
-            answer.or(Ok(Proof::from_buf([1; 32])))
+            answer.or(Ok(Proof::from([1; 32])))
         } else {
             answer
         })

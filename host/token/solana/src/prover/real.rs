@@ -38,14 +38,10 @@ pub fn prove(owner: &Holder, call: &Call) -> Result<Proof, ProofGenerationError>
             &low.opening,
             &high.opening,
         )?;
-        proof.extend_from_slice(bytes_of(&validity.proof));
-        proof.extend_from_slice(bytes_of(
-            &prove_128_bits(commitments, values, bits, openings)?.proof,
-        ));
+        proof.extend(bytes_of(&validity.proof));
+        proof.extend(bytes_of(&prove_128_bits(commitments, values, bits, openings)?.proof));
     } else {
-        proof.extend_from_slice(bytes_of(
-            &prove_64_bits(commitments, values, bits, openings)?.proof,
-        ));
+        proof.extend(bytes_of(&prove_64_bits(commitments, values, bits, openings)?.proof));
     }
     Ok(proof)
 }
