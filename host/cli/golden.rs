@@ -64,6 +64,10 @@ impl<'a> Golden<'a> {
         Ok(Self { pack, path, stored })
     }
 
+    pub fn engine_change(&self, setup: &Setup) -> Option<String> {
+        diff::engine_change(&self.stored.as_ref()?.setup, setup)
+    }
+
     fn stored_pack(&self) -> Option<&Pack> {
         self.stored.as_ref()?.packs.first()
     }
@@ -84,7 +88,7 @@ impl<'a> Golden<'a> {
         let expected =
             Side { transcript: stored, pack: self.stored_pack(), label: "the golden transcript" };
         let actual = Side { transcript: run, pack: ran, label: "this run" };
-        let mut differences = Vec::from_iter(ran.and(diff::setups(stored, run)));
+        let mut differences = Vec::from_iter(ran.and(diff::setups(stored, &run.setup)));
         let declared: Option<HashSet<&str>> =
             listing.map(|listing| listing.scenarios.iter().map(|each| &*each.name).collect());
         let is_orphan =
@@ -118,7 +122,7 @@ impl<'a> Golden<'a> {
         let draft = Staged::take_turn(&self.path)?;
         let stored = read(&self.path).or_else(|fault| complete.then_some(None).ok_or(fault))?;
         let kept = stored.as_ref().filter(|_| !complete);
-        if let Some(kept) = kept.filter(|kept| kept.setup != run.setup) {
+        if let Some(kept) = kept.filter(|kept| !diff::are_comparable(&kept.setup, &run.setup)) {
             return Err(Fault::input(
                 "a filtered bless cannot mix two set-ups in one golden transcript",
             )

@@ -1,6 +1,6 @@
 //! `--check` and `--bless`.
 
-use crate::project::Project;
+use crate::project::{BACKENDS, Project};
 
 const GOLDEN: &str = "transcripts/p.double.fixture.jsonl";
 
@@ -130,4 +130,43 @@ fn two_packs_with_one_file_name_are_kept_apart() {
     project.crun("replay out.jsonl").exits(0).says("2 passed");
     project.transcript("packs/b");
     project.crun("replay out.jsonl").exits(2).says("could be packs/a/p.rhai or packs/b/p.rhai");
+}
+
+/// Has a transcript's header name an earlier version of its last engine.
+fn backdate(project: &Project, file: &str) {
+    project.edit(file, r#"","prover":"#, r#" (earlier)","prover":"#);
+}
+
+#[test]
+fn a_new_version_of_an_engine_is_noted_and_only_the_steps_are_judged() {
+    const NOTE: &str = "the engine's version changed from";
+    let lockstep = BACKENDS.join(",");
+    for backend in ["double", &lockstep] {
+        let (project, golden) = (blessed(), format!("transcripts/p.{backend}.fixture.jsonl"));
+        let crun = |options: &str| project.crun(&format!("p.rhai --backend {backend} {options}"));
+        crun("--bless --transcript now.jsonl").exits(0);
+        backdate(&project, &golden);
+
+        let reports = "--report json=r.json --report markdown=r.md --report html=r.html";
+        crun(&format!("--check {reports}")).exits(0).says(NOTE).says("(earlier)");
+        for report in ["r.json", "r.md", "r.html"] {
+            assert!(project.read(report).contains(NOTE), "{report}");
+        }
+        project.crun(&format!("replay {golden}")).exits(0).says(NOTE);
+        project.crun(&format!("diff {golden} now.jsonl")).exits(0).says(NOTE);
+        crun("--check --seed 1").exits(1).says("different set-ups").omits(NOTE);
+
+        project.edit("p.rhai", "uno", "dos");
+        crun("--check").exits(1).says("`two` differs at step 1").says(NOTE);
+        project.crun(&format!("replay {golden}")).exits(1).omits("nondeterministic");
+        crun("--bless -k two").exits(0);
+        crun("--check").exits(0).omits(NOTE);
+    }
+}
+
+#[test]
+fn a_golden_file_of_another_backend_or_prover_fails_the_check() {
+    for (from, to) in [(r#":"double""#, r#":"solana""#), (r#":"fixture""#, r#":"real""#)] {
+        blessed().edit(GOLDEN, from, to).crun("p.rhai --check").exits(1).says("different set-ups");
+    }
 }

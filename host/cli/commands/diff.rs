@@ -41,6 +41,9 @@ pub fn execute(expected: &Path, actual: &Path, reports: &[(Format, PathBuf)]) ->
     console.start(&actual.setup);
     differences.into_iter().for_each(|difference| console.fault(difference));
     console.line("");
+    if let Some(change) = diff::engine_change(&expected.setup, &actual.setup) {
+        console.notice(&change);
+    }
     console.line(verdict);
     console.flush();
     Ok(*exit)

@@ -89,12 +89,15 @@ fn replay(session: &mut Session, recorded: &Transcript, paths: &[PathBuf]) -> Re
         session.console.line("");
         session.console.line("the replay matches the transcript");
     }
+    let engine_change = diff::engine_change(&recorded.setup, &replayed.setup);
+    let cause = match engine_change {
+        Some(_) => "the engine's new version behaves differently".to_owned(),
+        None => format!("the system is nondeterministic under seed {}", recorded.setup.seed),
+    };
     for difference in &mut differences {
-        let seed = recorded.setup.seed;
-        difference.help.get_or_insert(format!(
-            "if nothing was changed since, the system is nondeterministic under seed {seed}"
-        ));
+        difference.help.get_or_insert(format!("if the packs are as they were, {cause}"));
     }
+    session.report.notices.extend(engine_change);
     session.report.add_problems(differences);
     Ok(())
 }

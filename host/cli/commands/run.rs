@@ -90,6 +90,7 @@ fn run(session: &mut Session, options: &Run, packs: &[PackFile]) -> Result<(), S
                 let listing = (!selection.is_filtered()).then_some(listing);
                 let differences = golden.check(&this_run, listing, &mut session.report.exhibits)?;
                 session.report.add_problems(differences);
+                session.report.notices.extend(golden.engine_change(&setup));
             }
             if !selection.is_filtered() {
                 session.report.add_problems(golden::orphans(&selection.paths, packs, &setup)?);

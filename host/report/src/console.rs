@@ -122,6 +122,9 @@ impl Console {
         report.problems.iter().for_each(|problem| self.problem(problem));
 
         self.line("");
+        for notice in &report.notices {
+            self.notice(notice);
+        }
         if report.shard.as_ref().is_some_and(|label| label.shard.count > 1) {
             self.line("this is one shard: `crun merge` judges the whole run, and whether a campaign was vacuous");
         }
@@ -138,6 +141,10 @@ impl Console {
             ));
         }
         self.flush();
+    }
+
+    pub fn notice(&mut self, notice: &str) {
+        self.line(&format!("note: {notice}"));
     }
 
     pub fn fault(&mut self, fault: Fault) {

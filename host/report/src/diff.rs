@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crun_core::transcript::{Block, Pack, Transcript};
+use crun_core::transcript::{Block, Pack, Setup, Transcript};
 use crun_core::{Fault, Place, Result};
 
 use crate::html::{Column, Exhibits};
@@ -46,7 +46,7 @@ pub fn transcripts(
     exhibits: &mut Exhibits,
 ) -> Result<Vec<Fault>> {
     let expected_label = expected.path.display().to_string();
-    let mut differences = Vec::from_iter(setups(expected, actual));
+    let mut differences = Vec::from_iter(setups(expected, &actual.setup));
     let added = actual.packs.iter().filter(|pack| expected.pack(&pack.name).is_none());
     for name in expected.packs.iter().chain(added).map(|pack| &pack.name) {
         let side = |transcript, label| Side {
@@ -65,11 +65,24 @@ pub fn transcripts(
     Ok(differences)
 }
 
-pub fn setups(expected: &Transcript, actual: &Transcript) -> Option<Fault> {
-    (expected.setup != actual.setup).then(|| {
+/// Whether two runs should take the same steps. An engine's version has no say in that: the steps
+/// themselves show whether an upgrade changed anything.
+pub fn are_comparable(one: &Setup, other: &Setup) -> bool {
+    (&one.backend, &one.prover, one.seed) == (&other.backend, &other.prover, other.seed)
+}
+
+pub fn setups(expected: &Transcript, actual: &Setup) -> Option<Fault> {
+    (!are_comparable(&expected.setup, actual)).then(|| {
         Fault::failed("the transcripts were made with different set-ups")
-            .comparing(expected.setup.to_string(), actual.setup.to_string())
+            .comparing(expected.setup.to_string(), actual.to_string())
             .at(Place::new(expected.path.display(), 1, 0))
+    })
+}
+
+/// A notice, if the set-ups differ in the engine's version alone.
+pub fn engine_change(expected: &Setup, actual: &Setup) -> Option<String> {
+    (are_comparable(expected, actual) && expected.engine != actual.engine).then(|| {
+        format!("the engine's version changed from `{}` to `{}`", expected.engine, actual.engine)
     })
 }
 

@@ -1,6 +1,6 @@
 //! The JSON report, which `crun merge` also reads. docs/reports.md lists its fields.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 use std::path::Path;
 use std::time::Duration;
@@ -30,6 +30,8 @@ struct Document {
     totals: BTreeMap<String, usize>,
     scenarios: Vec<Scenario>,
     problems: Vec<Problem>,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    notices: BTreeSet<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -96,6 +98,7 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
             .map(|result| Scenario::new(&report.setup, result))
             .collect(),
         problems: report.stored_problems().iter().map(Problem::from).collect(),
+        notices: report.notices.clone(),
     };
     serde_json::to_writer_pretty(&mut *out, &document)?;
     writeln!(out)
@@ -113,6 +116,7 @@ pub fn read_json(path: &Path) -> Result<Report> {
     }
     let mut report = Report::new(document.setup);
     report.shard = document.shard;
+    report.notices = document.notices;
     for scenario in document.scenarios {
         let (name, status) = (scenario.name.clone(), scenario.status.clone());
         let result = ScenarioResult::from(scenario);

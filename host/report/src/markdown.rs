@@ -11,6 +11,9 @@ use crate::{campaign, ir};
 pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "# crun: {}\n", report.verdict())?;
     writeln!(out, "{}, on {}.", report.totals(), inline(&report.setup.to_string()))?;
+    for notice in &report.notices {
+        writeln!(out, "\nNote: {}.", inline(notice))?;
+    }
 
     for fault in report.stored_problems() {
         section(out, "Problem", &plain(&fault, None))?;

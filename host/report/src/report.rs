@@ -1,5 +1,7 @@
 //! A finished run, and the verdict on it.
 
+use std::collections::BTreeSet;
+
 use crun_core::result::{Failure, ScenarioResult, Status};
 use crun_core::shard::ShardLabel;
 use crun_core::transcript::Setup;
@@ -34,6 +36,8 @@ pub struct Report {
     pub scenarios: Vec<ScenarioResult>,
     /// What went wrong outside any scenario: a pack that does not load, a transcript that differs.
     pub problems: Vec<Failure>,
+    /// What is worth knowing and has no part in the verdict, such as an engine's new version.
+    pub notices: BTreeSet<String>,
     /// Why no scenario was chosen, if none was.
     pub nothing_chosen: Option<String>,
     pub exhibits: Exhibits,
@@ -46,6 +50,7 @@ impl Report {
             shard: None,
             scenarios: Vec::new(),
             problems: Vec::new(),
+            notices: BTreeSet::new(),
             nothing_chosen: None,
             exhibits: Exhibits::default(),
         }

@@ -65,7 +65,7 @@ fn anchor(file: &str, name: &str) -> String {
 }
 
 /// A message quotes names between backticks.
-fn prose(message: &str) -> Markup {
+pub(super) fn prose(message: &str) -> Markup {
     let message = text(message);
     if !message.matches('`').count().is_multiple_of(2) {
         return html! { (message) };

@@ -7,8 +7,9 @@ use crun_core::result::Status;
 use crun_core::transcript::{Setup, Transcript};
 use maud::{Markup, html};
 
-use super::entry::time;
+use super::entry::{prose, time};
 use super::{Exhibits, text};
+use crate::diff::engine_change;
 use crate::report::{Exit, Report};
 
 /// What `crun diff` found.
@@ -61,6 +62,7 @@ pub(super) fn of_run(report: &Report, problems: usize) -> Markup {
                 code { "crun merge" } " judges the whole run, and whether a campaign was vacuous."
             }
         }
+        @for notice in &report.notices { (note(notice)) }
         (notices(&report.exhibits))
     } }
 }
@@ -75,6 +77,7 @@ pub(super) fn of_comparison(comparison: &Comparison) -> Markup {
                 (setup(&transcript.setup))
             }
         }
+        @if let Some(change) = engine_change(&expected.setup, &actual.setup) { (note(&change)) }
         (notices(exhibits))
     } }
 }
@@ -91,6 +94,10 @@ fn setup(Setup { backend, engine, prover, seed }: &Setup) -> Markup {
     let facts =
         [("Backend", backend), ("Engine", engine), ("Prover", prover), ("Seed", &seed.to_string())];
     html! { @for (name, value) in facts { div { dt { (name) } dd { (text(value)) } } } }
+}
+
+fn note(notice: &str) -> Markup {
+    html! { p.notice { "Note: " (prose(notice)) "." } }
 }
 
 fn notices(exhibits: &Exhibits) -> Markup {

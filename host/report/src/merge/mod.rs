@@ -70,6 +70,7 @@ fn join(shards: Vec<(&Path, Report)>) -> Result<(Report, Vec<Option<usize>>)> {
     let mut parts: Vec<Vec<(usize, ScenarioResult)>> = order.iter().map(|_| Vec::new()).collect();
     let mut known = HashSet::new();
     for (index, (_, report)) in shards.into_iter().enumerate() {
+        whole.notices.extend(report.notices);
         let problems = report.problems.into_iter();
         whole.problems.extend(problems.filter(|problem| known.insert(problem.stored.clone())));
         parts[order[index]] = report.scenarios.into_iter().map(|result| (index, result)).collect();

@@ -32,7 +32,7 @@ fn meaning(text: &str) -> BTreeMap<String, Vec<Value>> {
     for line in Deserializer::from_str(&text).into_iter::<Value>().map(Result::unwrap) {
         let has = |key| !line[key].is_null();
         let values = if has("crun_transcript") {
-            ["backend", "engine", "prover", "seed"].map(|key| line[key].clone()).into()
+            ["backend", "prover", "seed"].map(|key| line[key].clone()).into()
         } else if has("pack") || has("eof") {
             pack = line["pack"].clone();
             continue;
