@@ -1,6 +1,6 @@
 //! Turns the paths on the command line into a list of packs.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
@@ -84,16 +84,18 @@ pub fn packs(paths: &[PathBuf]) -> Result<Vec<PackFile>> {
             }
         }
     }
-    let mut namesakes = HashMap::new();
+    let (mut namesakes, mut names) = (HashMap::new(), HashSet::new());
     let describe = |file: PathBuf| {
         let not_text = || Fault::input("the path is not UTF-8").in_file(&file);
         let path = file.to_str().ok_or_else(not_text)?.to_owned();
         let stem = file.file_stem().unwrap_or_default().to_string_lossy().into_owned();
-        let name = match namesakes.entry(stem.clone()).and_modify(|count| *count += 1).or_insert(1)
-        {
-            1 => stem.clone(),
-            count => format!("{stem}#{count}"),
-        };
+        let count = namesakes.entry(stem.clone()).or_insert(1);
+        let mut name = stem.clone();
+        // A file can itself be called `p#2.rhai`.
+        while !names.insert(name.clone()) {
+            *count += 1;
+            name = format!("{stem}#{count}");
+        }
         Ok(PackFile { path, stem, name })
     };
     found.into_values().map(describe).collect()

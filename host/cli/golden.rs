@@ -1,16 +1,16 @@
 //! The golden transcripts: one beside each pack for each backend and prover.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crun_core::campaign::Regressions;
 use crun_core::files::{Staged, allow_open_files, folder_of, identity};
 use crun_core::transcript::{Block, Pack, Setup, Transcript, Writer};
 use crun_core::{Fault, Place, Result};
+use crun_report::Report;
 use crun_report::diff::{self, Side};
-use crun_report::html::Exhibits;
 use crun_runner::PackListing;
 
+use crate::baseline::Baseline;
 use crate::discover::{self, PackFile};
 use crate::options::PROVERS;
 
@@ -44,6 +44,23 @@ pub fn is_golden_path(file: &Path) -> bool {
     is_in_folder(file) && PROVERS.iter().any(|prover| name.ends_with(&format!(".{prover}.jsonl")))
 }
 
+/// Refuses packs that have one golden file, through a link or the case of their extensions.
+pub fn require_apart(packs: &[PackFile], setup: &Setup) -> Result<()> {
+    let mut owners = HashMap::new();
+    for pack in packs {
+        let path = path_of(pack, setup);
+        // Before the first bless, neither the file nor its folder is there to be resolved.
+        let folder = identity(folder_of(&path));
+        let file = identity(&folder.join(path.file_name().unwrap_or_default()));
+        if let Some(other) = owners.insert(file, &pack.path) {
+            let message = format!("{other} and {} have the same golden transcript", pack.path);
+            return Err(Fault::input(message).help("rename one of the packs").in_file(&path));
+        }
+    }
+    Ok(())
+}
+
+/// One pack's golden transcript, to check a run against or to bless.
 pub struct Golden<'a> {
     pack: &'a PackFile,
     path: PathBuf,
@@ -64,51 +81,44 @@ impl<'a> Golden<'a> {
         Ok(Self { pack, path, stored })
     }
 
-    pub fn engine_change(&self, setup: &Setup) -> Option<String> {
-        diff::engine_change(&self.stored.as_ref()?.setup, setup)
+    /// `None` if there is no file.
+    pub fn baseline(&self) -> Option<Baseline<'_>> {
+        let transcript = self.stored.as_ref()?;
+        let expected =
+            Side { transcript, pack: transcript.packs.first(), label: "the golden transcript" };
+        Some(Baseline { pack: &self.pack.path, expected, run_label: "this run", help: ACCEPT })
     }
 
-    fn stored_pack(&self) -> Option<&Pack> {
-        self.stored.as_ref()?.packs.first()
-    }
-
-    /// With `listing`, what the pack no longer declares is reported too.
+    /// Adds to `report` what is wrong with the file as a whole. `has_run` says whether the run chose
+    /// any of the pack. With `listing`, what the pack no longer declares is reported too.
     pub fn check(
         &self,
-        run: &Transcript,
+        report: &mut Report,
+        has_run: bool,
         listing: Option<&PackListing>,
-        exhibits: &mut Exhibits,
-    ) -> Result<Vec<Fault>> {
-        let ran = run.pack(&self.pack.name);
-        let Some(stored) = &self.stored else {
-            let missing = Fault::failed(format!("{} has no golden transcript", self.pack.path));
-            let missing = missing.help("write it with `--bless`").in_file(&self.path);
-            return Ok(Vec::from_iter(ran.map(|_| missing)));
+    ) -> Result<()> {
+        let Some(baseline) = self.baseline() else {
+            if has_run {
+                let missing = Fault::failed(format!("{} has no golden transcript", self.pack.path));
+                report.add_problems([missing.help("write it with `--bless`").in_file(&self.path)]);
+            }
+            return Ok(());
         };
-        let expected =
-            Side { transcript: stored, pack: self.stored_pack(), label: "the golden transcript" };
-        let actual = Side { transcript: run, pack: ran, label: "this run" };
-        let mut differences = Vec::from_iter(ran.and(diff::setups(stored, &run.setup)));
-        let declared: Option<HashSet<&str>> =
-            listing.map(|listing| listing.scenarios.iter().map(|each| &*each.name).collect());
-        let is_orphan =
-            |name: &str| declared.as_ref().is_some_and(|declared| !declared.contains(name));
-        differences.extend(diff::packs(&self.pack.path, expected, actual, is_orphan, exhibits)?);
-        for name in listing
-            .iter()
-            .flat_map(|listing| listing.regressions.campaigns.keys())
-            .filter(|name| is_orphan(name))
-        {
-            let fault = Fault::failed(format!(
-                "the saved counterexamples of `{name}` are orphans: no campaign has that name"
-            ));
-            let file = Regressions::path_of(&self.pack.path);
-            differences.push(fault.help("rename or delete their entry").in_file(&file));
+        let stored = baseline.expected.transcript;
+        if has_run {
+            report.add_problems(
+                diff::setups(stored, &report.setup).map(|fault| baseline.advise(fault)),
+            );
+            report.notices.extend(diff::engine_change(&stored.setup, &report.setup));
         }
-        for difference in &mut differences {
-            difference.help.get_or_insert_with(|| ACCEPT.into());
+        if let Some(listing) = listing {
+            let declared: HashSet<&str> =
+                listing.scenarios.iter().map(|each| &*each.name).collect();
+            let orphans =
+                baseline.orphans(|name| !declared.contains(name), &mut report.exhibits)?;
+            report.add_problems(orphans);
         }
-        Ok(differences)
+        Ok(())
     }
 
     /// The new file, or `None` if it would be the same. What a filtered run left out is kept.
@@ -205,24 +215,18 @@ pub fn bless(
     staged.into_iter().try_for_each(Staged::commit).map(|()| due.len())
 }
 
-/// The golden and regression files in the searched folders whose pack is gone.
+/// The golden files in the searched folders whose pack is gone.
 pub fn orphans(paths: &[PathBuf], packs: &[PackFile], setup: &Setup) -> Result<Vec<Fault>> {
-    let claimed: HashSet<PathBuf> = packs
-        .iter()
-        .flat_map(|pack| [path_of(pack, setup), Regressions::path_of(&pack.path)])
-        .map(|file| identity(&file))
-        .collect();
+    let claimed: HashSet<PathBuf> =
+        packs.iter().map(|pack| identity(&path_of(pack, setup))).collect();
     let mut orphans = Vec::new();
     for folder in discover::or_default(paths).iter().filter(|path| path.is_dir()) {
         for file in discover::files_below(folder) {
             let file = file?;
-            let golden = pack_of(&file, setup).map(|pack| (pack, "golden transcript"));
-            if let Some((pack, what)) =
-                golden.or_else(|| Some((Regressions::pack_of(&file)?, "regression file")))
-                && !pack.exists()
+            if pack_of(&file, setup).is_some_and(|pack| !pack.exists())
                 && !claimed.contains(&identity(&file))
             {
-                let fault = Fault::failed(format!("this {what} is an orphan: its pack is gone"));
+                let fault = Fault::failed("this golden transcript is an orphan: its pack is gone");
                 orphans.push(
                     fault.help("rename or delete the file, or restore the pack").in_file(&file),
                 );

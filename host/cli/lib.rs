@@ -3,6 +3,7 @@
 //! A crate of your own builds a `crun` with more in it from [`Crun`].
 
 mod backends;
+mod baseline;
 mod commands;
 mod discover;
 mod fingerprints;
@@ -10,6 +11,7 @@ mod golden;
 mod huge_pages;
 mod options;
 mod outputs;
+mod regressions;
 mod rerun;
 mod select;
 mod services;

@@ -10,8 +10,11 @@ use crate::discover::PackFile;
 use crate::options::Selection;
 
 impl Selection {
+    /// `-k "$UNSET"` chooses every scenario, so it must not switch off what a whole run checks.
     pub fn is_filtered(&self) -> bool {
-        !self.names.is_empty() || !self.tags.is_empty()
+        let has_every_name =
+            self.names.is_empty() || !self.exact && self.names.iter().any(String::is_empty);
+        !has_every_name || !self.tags.is_empty()
     }
 
     /// The jobs, or why there are none. A filter that matches nothing is a mistake even when

@@ -13,8 +13,10 @@ use crun_report::{Console, Exit, Format, Report, show_progress};
 use crun_runner::{CampaignSettings, Config, DataFile, Domain, Job, Suite};
 use crun_token::TokenDomain;
 
+use crate::baseline::Baseline;
 use crate::discover::{self, PackFile};
 use crate::options::{Conduct, Engine, Selection};
+use crate::outputs::publish::{self, Output, publish};
 use crate::{Crun, backends, fingerprints, outputs, rerun, select, services};
 
 /// What ends a run early. Every pack that fails to load is reported, not just the first.
@@ -26,10 +28,15 @@ impl From<Fault> for Stop {
     }
 }
 
+/// One command's run, from the choice of a backend to the verdict.
 pub struct Session<'a> {
     pub report: Report,
     pub console: Console,
     pub keep: Keep,
+    /// A file besides the reports that states the verdict.
+    pub shard_transcript: Option<Output<'a, Report>>,
+    /// The run is under `--check`, so a rerun of a changed scenario must be too.
+    pub checks_goldens: bool,
     domains: Vec<Box<dyn Domain>>,
     engine: &'a Engine,
     widened: bool,
@@ -58,6 +65,8 @@ impl<'a> Session<'a> {
             report: Report { exhibits, ..Report::new(setup) },
             console,
             keep,
+            shard_transcript: None,
+            checks_goldens: false,
             domains,
             engine,
             widened: false,
@@ -118,12 +127,14 @@ impl<'a> Session<'a> {
         Ok(jobs.map(|jobs| (suite, jobs)))
     }
 
-    /// Streams the transcript into `transcript`, and returns it whole but not committed.
+    /// Streams the transcript into `transcript`, and returns it whole but not committed. A pack that
+    /// has an entry in `baselines`, at its own index, is held to that.
     pub fn run(
         &mut self,
         suite: &mut Suite,
         packs: &[PackFile],
         jobs: &[Job],
+        baselines: &[Option<Baseline>],
         transcript: Option<Staged>,
     ) -> Result<Option<Staged>> {
         let threads = self.conduct.thread_count();
@@ -141,12 +152,15 @@ impl<'a> Session<'a> {
         let saves = self.report.shard.is_none();
         let (mut open_pack, mut unsaved) = (None, Vec::new());
         let ran = suite.run(jobs, threads, |job, mut result, mut record| {
+            if let Some(Some(baseline)) = baselines.get(job.pack) {
+                baseline.judge(&mut result, &mut record, exhibits)?;
+            }
             exhibits.add_run(&mut result, &mut record)?;
             if let Some(writer) = &mut writer {
                 if open_pack.replace(job.pack) != Some(job.pack) {
                     writer.pack(&packs[job.pack].name)?;
                 }
-                writer.scenario(&result.name, record, result.ending.status())?;
+                writer.scenario(&result.name, &mut record, result.ending.status())?;
             }
             console.scenario(&result);
             if let Some(found) = worth_saving(&result).filter(|_| saves) {
@@ -164,13 +178,11 @@ impl<'a> Session<'a> {
         });
         self.report.add_problems(unsaved);
         self.data_files = suite.data_files();
-        let inputs = self.report.shard.as_mut().map(|label| {
+        if let Some(label) = &mut self.report.shard {
             label.inputs.extend(fingerprints::of_data_files(&self.data_files, packs));
-            label.inputs.clone()
-        });
+        }
         self.report.add_problems(ran?);
-        let file =
-            writer.map(|writer| writer.finish_with(inputs.unwrap_or_default())).transpose()?;
+        let file = writer.map(Writer::finish).transpose()?;
         file.map(|file| outputs::spare(file.target(), &self.data_files).map(|()| file)).transpose()
     }
 
@@ -179,17 +191,21 @@ impl<'a> Session<'a> {
         if let Err(Stop(faults)) = result {
             self.report.add_problems(faults);
         }
-        let mut reports = Vec::from_iter(&self.conduct.reports);
-        reports.retain(|(_, path)| {
-            let spared = outputs::spare(path, &self.data_files);
-            spared.map_err(|fault| self.report.add_problems([fault])).is_ok()
-        });
-        for (format, path) in reports {
-            let written = outputs::write_report(&self.report, *format, path);
-            self.report.add_problems(written.err());
+        let mut files = Vec::from_iter(self.shard_transcript);
+        for (format, path) in &self.conduct.reports {
+            match outputs::spare(path, &self.data_files) {
+                Ok(()) => files.push(publish::report(*format, path)),
+                Err(fault) => self.report.add_problems([fault]),
+            }
         }
+        publish(&mut self.report, files, |report, fault| report.add_problems([fault]));
         let rerun = |scenario: &ScenarioResult| {
-            Some(rerun::command(scenario, self.engine, self.conduct, self.widened))
+            let command = rerun::command(scenario, self.engine, self.conduct, self.widened);
+            match scenario.status() {
+                // On its own, it would pass.
+                Status::Changed => self.checks_goldens.then(|| command + " --check"),
+                _ => Some(command),
+            }
         };
         self.console.finish(&self.report, rerun);
         self.report.exit()

@@ -52,6 +52,7 @@ fn a_full_check_reports_an_orphan_and_a_filtered_bless_keeps_all_else() {
         .says("`deux` is in this run and not in the golden");
 
     project.crun("p.rhai --check --shard 1/2").exits(1).says("the orphan `two`");
+    project.crun("p.rhai --check -k ''").exits(1).says("the orphan `two`");
 
     project.crun("p.rhai --bless -k deux").exits(0);
     let golden = project.read(GOLDEN);
@@ -130,6 +131,36 @@ fn two_packs_with_one_file_name_are_kept_apart() {
     project.crun("replay out.jsonl").exits(0).says("2 passed");
     project.transcript("packs/b");
     project.crun("replay out.jsonl").exits(2).says("could be packs/a/p.rhai or packs/b/p.rhai");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn two_packs_with_one_golden_file_are_refused_before_they_run() {
+    for (set_up, both) in [
+        ("cp a/p.rhai a/p.RHAI", "a/p.RHAI and packs/a/p.rhai"),
+        (
+            "mkdir b a/transcripts; cp a/p.rhai b; ln -s ../a/transcripts b",
+            "a/p.rhai and packs/b/p.rhai",
+        ),
+    ] {
+        let project = Project::new();
+        project.write("packs/a/p.rhai", "scenario(\"s\", || assert(true));");
+        project.bash(&format!("cd packs; {set_up}")).exits(0);
+        project.crun("").exits(0);
+        for option in ["--bless", "--check"] {
+            let said = format!("{both} have the same golden transcript");
+            project.crun(option).exits(2).says(&said).omits("passed");
+        }
+    }
+}
+
+#[test]
+fn a_pack_may_be_called_what_a_transcript_calls_a_namesake() {
+    let project = Project::new();
+    for pack in ["a/p", "b/p", "c/p#2"] {
+        project.write(&format!("packs/{pack}.rhai"), "scenario(\"s\", || assert(true));");
+    }
+    project.crun("--bless").exits(0).says("blessed 3");
 }
 
 /// Has a transcript's header name an earlier version of its last engine.

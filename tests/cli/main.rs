@@ -5,6 +5,7 @@ mod annotations;
 #[cfg(feature = "arena")]
 mod arena;
 mod campaigns;
+mod changed;
 mod debugging;
 mod definitions;
 #[cfg(feature = "signing")]
@@ -52,6 +53,8 @@ mod strictness;
 mod terminal;
 mod tokens;
 mod transcripts;
+#[cfg(target_os = "linux")]
+mod verdicts;
 #[cfg(unix)]
 mod walk;
 #[cfg(unix)]

@@ -66,11 +66,7 @@ fn once_fixed_they_stay_saved_and_change_no_transcript() {
     let with_them = project.transcript("p.rhai --bless");
     assert!(project.read(FILE).contains("\"pay\""));
 
-    project
-        .edit(FILE, "\"c\"", "\"old name\"")
-        .crun("p.rhai --check")
-        .exits(1)
-        .says("`old name` are orphans");
+    std::fs::remove_file(project.path(FILE)).unwrap();
     assert_eq!(project.transcript("p.rhai"), with_them);
 }
 
@@ -106,9 +102,42 @@ fn no_edit_retires_saved_steps_in_silence() {
     assert_ne!(twice, saved);
     project.write("p.rhai", pack).write(FILE, twice);
     project.crun("p.rhai").exits(1).says("saved earlier");
+}
 
-    project.write("p.rhai", r#"scenario("s", || assert(true));"#).crun(". --bless").exits(0);
-    project.crun(". --check").exits(1).says("counterexamples of `c` are orphans");
-    std::fs::rename(project.path(FILE), project.path("regressions/gone.json")).unwrap();
-    project.crun(". --check").exits(1).says("this regression file is an orphan");
+#[test]
+fn the_saved_steps_of_a_campaign_that_is_gone_fail_every_run_until_they_are_mended() {
+    const GONE: &str = "the saved counterexamples of `c` can no longer be replayed";
+    let project = failed_once();
+    let fixed = project.edit("p.rhai", "a.amount < 100", "true").read("p.rhai");
+    project.write("p.rhai", r#"scenario("c", || assert(true));"#).crun(".").exits(1).says(GONE);
+
+    project.write("p.rhai", fixed.replace("fuzz(\"c\"", "fuzz(\"c2\""));
+    for line in ["p.rhai", ".", "p.rhai -k c2", "p.rhai --bless", "p.rhai --shard 1/2"] {
+        project.crun(line).exits(1).says(GONE).says("change the name to `c2`").says(FILE);
+    }
+    assert!(!project.path("transcripts").exists());
+    project.edit(FILE, "\"c\"", "\"c2\"").crun("p.rhai").exits(0);
+    project.edit(FILE, "\"c2\"", "\"emptied\": [], \"c2\"").crun("p.rhai").exits(0);
+}
+
+#[test]
+fn so_do_those_of_a_pack_that_is_gone() {
+    let project = failed_once();
+    project.write("q.rhai", r#"scenario("s", || assert(true));"#);
+    project.write("regressions/q.json", "{ \"mine\": 1 }").write("regressions/r.json", "[]");
+    std::fs::remove_file(project.path("p.rhai")).unwrap();
+    for line in [".", "q.rhai", ". q.rhai"] {
+        project.crun(line).exits(1).says("the pack is gone").says(FILE).says("the 1 problem");
+    }
+    std::fs::remove_file(project.path(FILE)).unwrap();
+    project.crun(".").exits(0);
+}
+
+#[test]
+fn damage_does_not_hide_saved_steps_whose_campaign_is_gone() {
+    let project = failed_once();
+    project.edit(FILE, "]", "").write("p.rhai", r#"scenario("s", || assert(true));"#);
+    project.crun(".").exits(2).says("bad regression file");
+    std::fs::rename(project.path("p.rhai"), project.path("q.rhai")).unwrap();
+    project.crun(".").exits(2).says("bad regression file");
 }

@@ -11,7 +11,7 @@ fn project() -> Project {
             "packs/p.rhai",
             r#"scenario("pay", #{ tags: ["fast"] }, || assert(true));
         scenario("pay twice", #{ tags: ["slow"] }, || assert(true));
-        scenario("on chain", #{ needs: ["real", "teleport"] }, || assert(false));"#,
+        scenario("on chain", #{ needs: ["real", "solana"] }, || assert(false));"#,
         );
     project
 }
@@ -60,8 +60,30 @@ fn when_nothing_runs_the_exit_code_is_4_and_says_why() {
 
 #[test]
 fn a_skip_says_what_is_lacking_and_can_be_forbidden() {
-    project().crun("").says("on chain (the backend lacks real, teleport)");
-    project().crun("--forbid-skips").exits(1).says("1 scenario skipped");
+    project().crun("").says("on chain (the backend lacks real, solana)");
+    project().crun("--forbid-skips").exits(1).says("allows no scenario to be skipped");
+}
+
+#[test]
+fn a_capability_that_no_backend_has_is_an_error() {
+    for declaration in ["scenario", "fuzz"] {
+        let project = Project::of(&format!(
+            r#"scenario("ok", || assert(true)); {declaration}("s", #{{ needs: ["postgres"] }}, || 1);"#
+        ));
+        for options in ["", "--bless", "-k ok"] {
+            let run = project.crun(&format!("p.rhai {options}"));
+            run.exits(2).says("unknown capability `postgres`").says("p.rhai:1").says("stellar");
+        }
+    }
+}
+
+#[test]
+fn a_run_of_skips_alone_is_not_blessed_and_passes_no_check() {
+    let project = project();
+    project.crun("--bless -k chain").exits(4).says("nothing was blessed, because no scenario ran");
+    assert!(!project.path("packs/transcripts").exists());
+    project.crun("--bless").exits(0);
+    project.crun("--check -k chain").exits(4).says("every scenario was skipped").omits("match");
 }
 
 #[test]

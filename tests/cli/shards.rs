@@ -130,11 +130,26 @@ fn a_verdict_that_no_transcript_holds_needs_the_reports() {
     let project = Project::of(MIXED);
     project.crun("p.rhai --bless").exits(0);
     project.edit("p.rhai", "a.n > 9", "a.n > 50");
-    for option in ["--check", "--forbid-skips"] {
-        let files = shard(&project, &format!("p.rhai {option}"), 2);
-        project.crun("merge 1.jsonl 2.jsonl").exits(2).says("--report json=");
-        project.crun(&format!("merge {files}")).exits(1);
-    }
+    let files = shard(&project, "p.rhai --check", 2);
+    project.crun("merge 1.jsonl 2.jsonl").exits(2).says("--report json=");
+    project.crun(&format!("merge {files}")).exits(1);
+    merges_into_one_run(&project, "p.rhai --forbid-skips", &[2], 1);
+}
+
+#[test]
+fn a_shard_that_had_its_campaigns_whole_replays() {
+    let project = Project::of(MIXED);
+    shard(&project, "p.rhai --bless", 2);
+    project.crun("replay 2.jsonl p.rhai").exits(0).says("30 runs");
+}
+
+#[test]
+fn a_shard_blesses_its_skips_unless_the_whole_run_skips() {
+    let project = Project::of(MIXED);
+    shard(&project, "p.rhai --bless -k skips", 2);
+    assert!(!project.path("transcripts").exists());
+    shard(&project, "p.rhai --bless", 11);
+    project.crun("p.rhai --check").exits(0).says("2 skipped");
 }
 
 #[test]

@@ -4,10 +4,12 @@ use std::path::{Path, PathBuf};
 
 use crun_core::transcript::Transcript;
 use crun_core::{Fault, Result};
-use crun_report::html::{Comparison, Exhibits, write_comparison};
-use crun_report::{Console, Exit, Format, count, diff};
+use crun_report::diff::{self, Comparison};
+use crun_report::html::{Exhibits, write_comparison};
+use crun_report::{Console, Exit, Format};
 
 use crate::outputs;
+use crate::outputs::publish::{Output, publish};
 
 pub fn execute(expected: &Path, actual: &Path, reports: &[(Format, PathBuf)]) -> Result<Exit> {
     if let Some((format, _)) = reports.iter().find(|(format, _)| *format != Format::Html) {
@@ -16,35 +18,26 @@ pub fn execute(expected: &Path, actual: &Path, reports: &[(Format, PathBuf)]) ->
     }
     outputs::check_targets(reports.iter().map(|(_, path)| path.as_path()), &[expected, actual])?;
     let (expected, actual) = (&Transcript::open(expected)?, &Transcript::open(actual)?);
-    let exhibits = &mut Exhibits::new(!reports.is_empty());
+    let mut exhibits = Exhibits::new(!reports.is_empty());
     let label = actual.path.display().to_string();
-    let differences = diff::transcripts(expected, actual, &label, exhibits)?;
-    let scenarios = actual.packs.iter().map(|pack| pack.blocks.len()).sum();
+    let differences = diff::transcripts(expected, actual, &label, &mut exhibits)?;
+    let mut comparison =
+        Comparison { expected, actual, differences, problems: Vec::new(), exhibits };
+    let pages = reports.iter().map(|(_, path)| -> Output<Comparison> {
+        Box::new(|comparison| outputs::draft(path, |file| write_comparison(comparison, file)))
+    });
+    publish(&mut comparison, pages.collect(), |comparison, fault| comparison.problems.push(fault));
 
-    let (exit, verdict) = &match (differences.len(), scenarios) {
-        (0, 0) => {
-            (Exit::NothingRan, "nothing was compared: the transcripts hold no scenario".into())
-        }
-        (0, _) => {
-            (Exit::Passed, format!("the transcripts match in {}", count(scenarios, "scenario")))
-        }
-        (found, _) => {
-            (Exit::Failed, format!("the transcripts differ: {}", count(found, "difference")))
-        }
-    };
-    let comparison =
-        Comparison { expected, actual, exit: *exit, verdict, differences: &differences, exhibits };
-    for (_, path) in reports {
-        outputs::write(path, |file| write_comparison(&comparison, file))?;
-    }
     let mut console = Console::new(false);
     console.start(&actual.setup);
-    differences.into_iter().for_each(|difference| console.fault(difference));
+    for fault in comparison.differences.iter().chain(&comparison.problems) {
+        console.fault(fault.clone());
+    }
     console.line("");
     if let Some(change) = diff::engine_change(&expected.setup, &actual.setup) {
         console.notice(&change);
     }
-    console.line(verdict);
+    console.line(&comparison.verdict());
     console.flush();
-    Ok(*exit)
+    Ok(comparison.exit())
 }

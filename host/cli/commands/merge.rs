@@ -9,6 +9,7 @@ use crun_report::html::Exhibits;
 use crun_report::{Console, Exit, Format, merge, read_json};
 
 use crate::outputs;
+use crate::outputs::publish::{self, publish};
 
 pub fn execute(
     files: &[PathBuf],
@@ -35,8 +36,10 @@ pub fn execute(
     let needs_report =
         transcripts.iter().flat_map(|each| &each.shard).any(|label| label.needs_report);
     if needs_report && json.is_empty() {
-        return Err(Fault::input("these shards ran with `--check`, `--bless` or `--forbid-skips`, whose verdict is not in a transcript")
-            .help("give each shard `--report json=FILE`, and merge those too"));
+        return Err(Fault::input(
+            "these shards were judged by more than their transcripts show, as under `--check`",
+        )
+        .help("give each shard `--report json=FILE`, and merge those too"));
     }
     let plan = |label: &Option<crun_core::shard::ShardLabel>| {
         label.as_ref().map(|label| (label.plan.clone(), label.shard.count))
@@ -56,10 +59,11 @@ pub fn execute(
     if mixed {
         return Err(merge::different_runs());
     }
-    let report = merge::whole(of_reports, of_transcripts, exhibits)?;
+    let mut report = merge::whole(of_reports, of_transcripts, exhibits)?;
 
-    staged.flatten().map_or(Ok(()), Staged::commit)?;
-    reports.iter().try_for_each(|(format, path)| outputs::write_report(&report, *format, path))?;
+    report.add_problems(staged.flatten().and_then(|file| file.commit().err()));
+    let files = reports.iter().map(|(format, path)| publish::report(*format, path)).collect();
+    publish(&mut report, files, |report, fault| report.add_problems([fault]));
     let mut console = Console::new(false);
     console.start(&report.setup);
     report.scenarios.iter().for_each(|scenario| console.scenario(scenario));

@@ -1,17 +1,20 @@
 //! `crun replay TRANSCRIPT [PATH]...`
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crun_core::campaign::Campaign;
 use crun_core::transcript::{Setup, Transcript};
 use crun_core::{Fault, Place, Result};
-use crun_report::{Exit, diff};
-use crun_runner::{CampaignSettings, Job, all_jobs};
+use crun_report::Exit;
+use crun_report::diff::{self, Side};
+use crun_runner::{CampaignSettings, Job, Suite, all_jobs};
 
 use crate::backends::EXEC;
+use crate::baseline::Baseline;
 use crate::discover::PackFile;
 use crate::options::{Conduct, Engine};
-use crate::session::{Session, Stop, scratch_transcript};
+use crate::session::{Session, Stop};
 use crate::{Crun, discover, golden, outputs};
 
 pub fn execute(
@@ -49,7 +52,8 @@ pub fn execute(
 /// Only what was recorded runs again, so the transcript of a filtered run replays too.
 fn replay(session: &mut Session, recorded: &Transcript, paths: &[PathBuf]) -> Result<(), Stop> {
     let packs = recorded_packs(recorded, discover::packs(paths)?)?;
-    let shard = recorded.shard.as_ref().map(|label| label.shard);
+    let shard =
+        recorded.shard.as_ref().filter(|label| !label.whole_campaigns).map(|label| label.shard);
     session.report.shard.clone_from(&recorded.shard);
     let suite = session.load(&packs, true, CampaignSettings { shard, ..<_>::default() })?;
 
@@ -80,25 +84,47 @@ fn replay(session: &mut Session, recorded: &Transcript, paths: &[PathBuf]) -> Re
         return Ok(());
     }
 
-    let Some(file) = session.run(suite, &packs, &jobs, Some(scratch_transcript()?))? else {
-        return Ok(());
-    };
-    let (replayed, exhibits) = (Transcript::open(file.path())?, &mut session.report.exhibits);
-    let mut differences = diff::transcripts(recorded, &replayed, "the replay", exhibits)?;
-    if differences.is_empty() {
-        session.console.line("");
-        session.console.line("the replay matches the transcript");
-    }
-    let engine_change = diff::engine_change(&recorded.setup, &replayed.setup);
+    compare(session, recorded, suite, &packs, &jobs)?;
+    Ok(())
+}
+
+fn compare(
+    session: &mut Session,
+    recorded: &Transcript,
+    suite: &mut Suite,
+    packs: &[PackFile],
+    jobs: &[Job],
+) -> Result<()> {
+    let engine_change = diff::engine_change(&recorded.setup, &session.report.setup);
     let cause = match engine_change {
         Some(_) => "the engine's new version behaves differently".to_owned(),
         None => format!("the system is nondeterministic under seed {}", recorded.setup.seed),
     };
-    for difference in &mut differences {
-        difference.help.get_or_insert(format!("if the packs are as they were, {cause}"));
-    }
     session.report.notices.extend(engine_change);
-    session.report.add_problems(differences);
+    session.report.add_problems(diff::setups(recorded, &session.report.setup));
+
+    let help = format!("if the packs are as they were, {cause}");
+    let label = recorded.path.display().to_string();
+    let baseline = |pack| {
+        let expected = Side { transcript: recorded, pack: recorded.pack(pack), label: &label };
+        Baseline { pack, expected, run_label: "the replay", help: &help }
+    };
+    let baselines = Vec::from_iter(packs.iter().map(|pack| Some(baseline(&pack.name))));
+    session.run(suite, packs, jobs, &baselines, None)?;
+
+    let declared = |job: &Job| &*suite.packs[job.pack].scenarios[job.scenario].name;
+    let replayed: HashSet<(&str, &str)> =
+        jobs.iter().map(|job| (&*packs[job.pack].name, declared(job))).collect();
+    let report = &mut session.report;
+    for pack in &recorded.packs {
+        let is_orphan = |name: &str| !replayed.contains(&(&*pack.name, name));
+        let orphans = baseline(&pack.name).orphans(is_orphan, &mut report.exhibits)?;
+        report.add_problems(orphans);
+    }
+    if report.problems.is_empty() && report.scenarios.iter().all(|each| each.difference.is_none()) {
+        session.console.line("");
+        session.console.line("the replay matches the transcript");
+    }
     Ok(())
 }
 

@@ -12,11 +12,21 @@ impl Arguments {
 
     /// What follows each `--name` or `--name=`, with the index of the word that holds it.
     pub fn values(&self, name: &str) -> impl Iterator<Item = (usize, &str)> {
+        self.values_where(move |typed| typed == name)
+    }
+
+    /// As [`Self::values`], for each option whose name `is_wanted` picks.
+    pub fn values_where(
+        &self,
+        is_wanted: impl Fn(&str) -> bool,
+    ) -> impl Iterator<Item = (usize, &str)> {
         let words = self.0.iter().map(|word| word.to_str()).take_while(|word| *word != Some("--"));
         words.enumerate().filter_map(move |(index, word)| {
-            match word?.strip_prefix("--")?.strip_prefix(name)? {
-                "" => Some((index + 1, self.0.get(index + 1)?.to_str()?)),
-                rest => Some((index, rest.strip_prefix('=')?)),
+            let option = word?.strip_prefix("--")?;
+            match option.split_once('=') {
+                Some((name, value)) => is_wanted(name).then_some((index, value)),
+                None if is_wanted(option) => Some((index + 1, self.0.get(index + 1)?.to_str()?)),
+                None => None,
             }
         })
     }

@@ -20,7 +20,7 @@ pub fn read_command_line() -> Result<Options, Exit> {
     }
     let parsed = Options::try_parse();
     if parsed.as_ref().err().is_none_or(clap::Error::use_stderr) {
-        stale::discard(&arguments);
+        stale::discard(&arguments, parsed.is_ok());
     }
     parsed.map_err(|error| {
         let text = error.render();

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crun_core::Result;
 use crun_core::hash::Hasher;
 use crun_core::result::ScenarioResult;
-use crun_report::Report;
+use crun_report::{Report, stored_status};
 use serde_json::{Value, json};
 
 use crate::discover::PackFile;
@@ -29,11 +29,11 @@ pub fn write(folder: &Path, report: &Report, packs: &[PackFile]) -> Result<()> {
         for file in &scenario.attachments {
             save(&folder.join(&place).join(file.name), &file.content)?;
         }
-        let failure = scenario.ending.failure().map(|failure| failure.stored.to_string());
+        let failure = scenario.failure().map(|failure| failure.stored.to_string());
         listed.push(json!({
             "pack": pack,
             "scenario": scenario.name,
-            "status": scenario.ending.status().name(),
+            "status": stored_status(scenario.status()),
             "failure": failure,
             "folder": place,
             "files": Vec::from_iter(scenario.attachments.iter().map(|file| file.name)),

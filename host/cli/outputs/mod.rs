@@ -1,15 +1,16 @@
 //! The files that a run was asked to write.
 
 pub mod bundle;
+pub mod publish;
+pub mod shard;
 pub mod stale;
 pub mod stdout;
 
-use std::io::Read;
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use crun_core::files::{Staged, decoded, head, identity, unwritable};
 use crun_core::{Fault, Result};
-use crun_report::{Format, Report};
 use crun_runner::DataFile;
 use crun_token::Fixture;
 
@@ -56,14 +57,15 @@ pub fn spare(target: &Path, data_files: &[DataFile]) -> Result<()> {
     }
 }
 
-pub fn write_report(report: &Report, format: Format, path: &Path) -> Result<()> {
-    write(path, |file| format.write(report, file))
+/// The whole file, not yet committed.
+pub fn draft(path: &Path, fill: impl FnOnce(&mut Staged) -> io::Result<()>) -> Result<Staged> {
+    let mut file = Staged::create(path)?;
+    fill(&mut file).and_then(|()| file.flush()).map_err(|error| unwritable(path, &error))?;
+    Ok(file)
 }
 
-pub fn write(path: &Path, fill: impl FnOnce(&mut Staged) -> std::io::Result<()>) -> Result<()> {
-    let mut file = Staged::create(path)?;
-    fill(&mut file).map_err(|error| unwritable(path, &error))?;
-    file.commit()
+pub fn write(path: &Path, fill: impl FnOnce(&mut Staged) -> io::Result<()>) -> Result<()> {
+    draft(path, fill)?.commit()
 }
 
 fn would_replace(what: &str, target: &Path) -> Fault {

@@ -1,57 +1,76 @@
-//! Removes an earlier run's report from where this one is to write its own. However this run ends,
-//! be it by a usage error or a kill, CI cannot then take the old verdict for the new.
+//! Removes an earlier run's verdict from where this one is to write its own: a report, or a shard's
+//! transcript. However this run ends, be it by a usage error or a kill, neither CI nor a merge can
+//! then take the old for the new.
 
-use std::fs;
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use crun_core::files::{head, identity};
+use crun_core::files::{Destination, head, identity};
+use crun_core::vocabulary::nearest;
 
 use super::bundle::index_path;
 use crate::options::arguments::Arguments;
 
-/// How each kind of report begins, and what soon follows.
-const SIGNS: [(&str, &str); 6] = [
+/// How each kind of file with a verdict begins, and what soon follows.
+const SIGNS: [(&str, &str); 7] = [
     ("{", "\"crun_report\":"),
     ("{", "\"crun_bench\":"),
     ("{", "\"crun_bundle\":"),
+    ("{\"crun_transcript\":", ",\"needs_report\":"),
     ("<?xml", "<testsuites name=\"crun"),
     ("<!DOCTYPE html>", "<title>crun"),
     ("# crun: ", ""),
 ];
 
-type Target = fn(&str) -> Option<PathBuf>;
+/// What marks a shard's JSON report, and its transcript.
+const SHARD_MARKS: [&str; 2] = ["\"shard\": {", "\"shard\":{"];
 
-const OPTIONS: [(&str, Target); 2] = [
-    ("report", |value| Some(value.split_once('=')?.1.into())),
-    ("bundle", |folder| Some(index_path(Path::new(folder)))),
+/// The subcommands whose input a shard's file can be.
+const SHARD_READERS: [&str; 3] = ["merge", "diff", "replay"];
+
+type Target = fn(&str) -> PathBuf;
+
+const OPTIONS: [(&str, Target); 3] = [
+    ("report", |value| value.split_once('=').map_or(value, |(_, file)| file).into()),
+    ("bundle", |folder| index_path(Path::new(folder))),
+    ("transcript", |file| file.into()),
 ];
 
-/// A file that cannot be removed cannot be replaced either, and that is reported when it is tried.
-pub fn discard(arguments: &Arguments) {
-    let is_shard = arguments.values("shard").next().is_some();
+/// On a command line that did not parse, a misspelt option counts too: it may be the mistake.
+pub fn discard(arguments: &Arguments, has_parsed: bool) {
+    let mut outputs = Vec::new();
     for (option, target) in OPTIONS {
-        for (index, value) in arguments.values(option) {
-            if let Some(file) = target(value)
-                && is_earlier_report(&file, is_shard)
-                && !is_input(&file, index, arguments)
-            {
-                let _ = fs::remove_file(file);
-            }
+        let is_meant =
+            |typed: &str| typed == option || !has_parsed && nearest(typed, [option]).is_some();
+        outputs
+            .extend(arguments.values_where(is_meant).map(|(index, value)| (index, target(value))));
+    }
+    let is_output = |index| outputs.iter().any(|(named_at, _)| *named_at == index);
+    let others = arguments.0.iter().enumerate().filter(|(index, _)| !is_output(*index));
+    let others = others.map(|(_, word)| word);
+    let is_reader = |word: &str| nearest(word, SHARD_READERS).is_some();
+    let reads_shards = arguments.values("shard").next().is_none()
+        && others.clone().filter_map(|word| word.to_str()).any(is_reader);
+    for (_, file) in &outputs {
+        if has_earlier_verdict(file, reads_shards)
+            && !others.clone().any(|word| identity(Path::new(word)) == identity(file))
+        {
+            remove(file);
         }
     }
 }
 
-/// A link may be `/dev/stdout`. To any run but a shard, a shard's report is a merge's input.
-fn is_earlier_report(file: &Path, for_shard: bool) -> bool {
+fn has_earlier_verdict(file: &Path, reads_shards: bool) -> bool {
     let head = head(file);
     let head = String::from_utf8_lossy(&head);
-    !file.is_symlink()
+    let may_be_input = reads_shards && SHARD_MARKS.iter().any(|mark| head.contains(mark));
+    Destination::of(file) == Destination::File
         && SIGNS.iter().any(|(start, sign)| head.starts_with(start) && head.contains(sign))
-        && (for_shard || !head.contains("\"shard\": {"))
+        && !may_be_input
 }
 
-fn is_input(file: &Path, named_at: usize, arguments: &Arguments) -> bool {
-    let file = identity(file);
-    let mut others = arguments.0.iter().enumerate().filter(|(index, _)| *index != named_at);
-    others.any(|(_, word)| identity(Path::new(word)) == file)
+/// A link stays, and its file is emptied. A file that cannot be removed cannot be replaced either,
+/// and that is reported when it is tried.
+fn remove(file: &Path) {
+    let _ = if file.is_symlink() { File::create(file).map(drop) } else { fs::remove_file(file) };
 }

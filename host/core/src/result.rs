@@ -10,14 +10,18 @@ use crate::figure::Figures;
 use crate::{FaultKind, named_enum};
 
 named_enum! {
+    /// How a scenario is listed and counted.
     pub enum Status as "status" {
         Pass = "pass",
         Fail = "fail",
         Skip = "skip",
         Error = "error",
+        /// It passed or skipped, but not with the steps of the transcript that it was held to.
+        Changed = "changed",
     }
 }
 
+/// One scenario's or campaign's part in a run.
 #[derive(Clone, Debug)]
 pub struct ScenarioResult {
     pub file: String,
@@ -25,6 +29,8 @@ pub struct ScenarioResult {
     pub name: String,
     pub tags: Vec<String>,
     pub ending: Ending,
+    /// Where its steps depart from a golden or a replayed transcript.
+    pub difference: Option<Failure>,
     pub operations: u64,
     pub checks: u64,
     /// The last notes that the scenario logged.
@@ -67,6 +73,7 @@ impl ScenarioResult {
             name,
             tags: Vec::new(),
             ending,
+            difference: None,
             operations: 0,
             checks: 0,
             notes: Vec::new(),
@@ -77,6 +84,23 @@ impl ScenarioResult {
         }
     }
 
+    pub fn status(&self) -> Status {
+        match self.ending {
+            Ending::Passed | Ending::Skipped(_) if self.difference.is_some() => Status::Changed,
+            _ => self.ending.status(),
+        }
+    }
+
+    /// What it is held against: the fault that stopped it, or else its difference.
+    pub fn failure(&self) -> Option<&Failure> {
+        self.ending.failure().or(self.difference.as_ref())
+    }
+
+    /// The difference of a scenario that has a fault of its own too.
+    pub fn further_difference(&self) -> Option<&Failure> {
+        self.ending.failure().and(self.difference.as_ref())
+    }
+
     pub fn attachment(&self, name: &str) -> Option<&Attachment> {
         self.attachments.iter().find(|attachment| attachment.name == name)
     }
@@ -85,6 +109,7 @@ impl ScenarioResult {
 /// Begins what a skipped scenario lacks, if that is a program and not a backend's capability.
 pub const PACKAGE: &str = "package ";
 
+/// How a scenario's own run ended, which is what a transcript records.
 #[derive(Clone, Debug)]
 pub enum Ending {
     Passed,

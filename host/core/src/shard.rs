@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Fault, Result};
+use crate::{Fault, FaultKind, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Shard {
@@ -22,10 +22,14 @@ impl Shard {
 pub struct ShardLabel {
     #[serde(flatten)]
     pub shard: Shard,
-    /// A digest of what the whole run was to do. Shards of one run have the same.
+    /// A digest of what the whole run was to do. Shards of one run have the same. It is empty if
+    /// the shard did not get that far.
     pub plan: String,
     /// The run was judged by more than its transcript shows, as under `--check`.
     pub needs_report: bool,
+    /// Each campaign went whole to one shard, as a golden transcript needs it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub whole_campaigns: bool,
     /// Known only once the shard has run, so a transcript has them on its last line.
     #[serde(default, skip_serializing_if = "Inputs::is_empty")]
     pub inputs: Inputs,
@@ -33,6 +37,23 @@ pub struct ShardLabel {
 
 /// A digest of each data file and program that a shard used, by what messages call it.
 pub type Inputs = BTreeMap<String, String>;
+
+/// What a shard's verdict rests on, besides the statuses in its transcript. The last line has it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct ShardFaults {
+    /// What went wrong outside any scenario, gravest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<ShardProblem>,
+    /// Which scenarios, counted from 0, end in `error` because the harness or a backend broke.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub harness_errors: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct ShardProblem {
+    pub kind: FaultKind,
+    pub message: String,
+}
 
 /// Puts the shards' items back in the order of a single run.
 ///

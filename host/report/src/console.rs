@@ -4,7 +4,6 @@ use std::fmt::Write as _;
 use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
-use crun_core::campaign::Campaign;
 use crun_core::output::{to_stderr, to_stdout};
 use crun_core::result::{Ending, Failure, ScenarioResult, Status};
 use crun_core::transcript::Setup;
@@ -13,7 +12,7 @@ use crun_core::{Fault, FaultKind, Place};
 use crate::github::Annotator;
 use crate::report::Report;
 use crate::terminal::{has_colour, is_set};
-use crate::text::{count, printable, skip_reason};
+use crate::text::{count, plain, plain_failure, printable, skip_reason};
 use crate::{campaign, diagnostic, progress};
 
 /// Lines are held back until the scenarios behind them took this long: a write costs more than a
@@ -68,7 +67,7 @@ impl Console {
     }
 
     pub fn scenario(&mut self, scenario: &ScenarioResult) {
-        let status = scenario.ending.status();
+        let status = scenario.status();
         if self.quiet && status == Status::Pass {
             return;
         }
@@ -104,20 +103,27 @@ impl Console {
     pub fn finish(&mut self, report: &Report, rerun: impl Fn(&ScenarioResult) -> Option<String>) {
         for (scenario, failure) in report.failures() {
             self.line("");
-            self.label(scenario.ending.status());
+            self.label(scenario.status());
             self.line(&scenario.name);
             self.failure(failure);
             let steps =
                 scenario.campaign.iter().flat_map(|campaign| campaign::counterexample(campaign));
             steps.for_each(|line| self.line(&format!("  {line}")));
             self.notes(scenario);
+            if let Some(difference) = scenario.further_difference() {
+                self.failure(difference);
+            }
             if failure.stored.private && failure.stored.comparison.is_some() && !self.reveal {
                 self.line("  note: private values are masked; `--reveal` shows them");
             }
-            rerun(scenario)
-                .into_iter()
-                .for_each(|command| self.line(&format!("  rerun: {command}")));
-            self.annotate(&scenario.name, &failure.stored, scenario.campaign.as_deref());
+            if let Some(command) = rerun(scenario) {
+                self.line(&format!("  rerun: {command}"));
+            }
+            let title = match scenario.status() {
+                Status::Changed => format!("{} (changed)", scenario.name),
+                _ => scenario.name.clone(),
+            };
+            self.annotate(&title, &failure.stored, &plain_failure(scenario));
         }
         report.problems.iter().for_each(|problem| self.problem(problem));
 
@@ -170,7 +176,7 @@ impl Console {
         }
         self.line("");
         self.failure(problem);
-        self.annotate("crun", &problem.stored, None);
+        self.annotate("crun", &problem.stored, &plain(&problem.stored, None));
         if self.uses_stderr {
             self.flush();
         }
@@ -178,9 +184,9 @@ impl Console {
     }
 
     /// The one kind of output that GitHub's runner is meant to obey.
-    fn annotate(&mut self, title: &str, fault: &Fault, campaign: Option<&Campaign>) {
+    fn annotate(&mut self, title: &str, fault: &Fault, text: &str) {
         let Some(annotator) = &self.annotator else { return };
-        let line = annotator.line(title, fault, campaign);
+        let line = annotator.line(title, fault, text);
         self.flush();
         let _ = match self.uses_stderr {
             true => io::stderr().write_all(line.as_bytes()),
@@ -194,6 +200,7 @@ impl Console {
             Status::Skip => ("skip ", "33"),
             Status::Fail => ("FAIL ", "1;31"),
             Status::Error => ("ERROR", "1;31"),
+            Status::Changed => ("CHANGED", "1;31"),
         };
         let _ = match self.colour {
             true => write!(self.pending, "\x1b[{colour}m{label}\x1b[0m "),

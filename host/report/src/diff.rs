@@ -6,6 +6,8 @@ use crun_core::transcript::{Block, Pack, Setup, Transcript};
 use crun_core::{Fault, Place, Result};
 
 use crate::html::{Column, Exhibits};
+use crate::report::Exit;
+use crate::text::count;
 use crate::window::{shared_chars, window};
 
 const CONTEXT_LINES: usize = 3;
@@ -25,16 +27,52 @@ impl<'a> Side<'a> {
         self.pack.map_or(&[], |pack| &pack.blocks)
     }
 
-    fn block(&self, name: &str) -> Option<&'a Block> {
+    pub fn block(&self, name: &str) -> Option<&'a Block> {
         self.pack?.block(name)
     }
 
     fn column(&self, block: Option<&'a Block>) -> Column<'a> {
-        Column { label: self.label, transcript: self.transcript, block }
+        Column { label: self.label, lines: block.map(|block| (self.transcript, block)) }
     }
 
     fn place(&self, line: usize) -> Place {
         Place::new(self.transcript.path.display(), line, 0)
+    }
+}
+
+/// What `crun diff` found, and the verdict on it.
+pub struct Comparison<'a> {
+    pub expected: &'a Transcript,
+    pub actual: &'a Transcript,
+    pub differences: Vec<Fault>,
+    /// What went wrong with the command itself.
+    pub problems: Vec<Fault>,
+    pub exhibits: Exhibits,
+}
+
+impl Comparison<'_> {
+    fn scenarios(&self) -> usize {
+        self.actual.packs.iter().map(|pack| pack.blocks.len()).sum()
+    }
+
+    pub fn exit(&self) -> Exit {
+        match self.differences.iter().chain(&self.problems).map(|fault| fault.kind).max() {
+            Some(kind) => kind.into(),
+            None if self.scenarios() == 0 => Exit::NothingRan,
+            None => Exit::Passed,
+        }
+    }
+
+    pub fn verdict(&self) -> String {
+        let found = match (self.differences.len(), self.scenarios()) {
+            (0, 0) => "nothing was compared: the transcripts hold no scenario".into(),
+            (0, compared) => format!("the transcripts match in {}", count(compared, "scenario")),
+            (found, _) => format!("the transcripts differ: {}", count(found, "difference")),
+        };
+        match self.problems.len() {
+            0 => found,
+            problems => format!("the command met {}; {found}", count(problems, "problem")),
+        }
     }
 }
 
@@ -54,13 +92,12 @@ pub fn transcripts(
             pack: Transcript::pack(transcript, name),
             label,
         };
-        differences.extend(packs(
-            name,
-            side(expected, &expected_label),
-            side(actual, actual_label),
-            |_| true,
-            exhibits,
-        )?);
+        let (expected, actual) = (side(expected, &expected_label), side(actual, actual_label));
+        for block in actual.blocks() {
+            differences.extend(scenario(name, expected, (actual, block), exhibits)?);
+        }
+        let is_orphan = |name: &str| actual.block(name).is_none();
+        differences.extend(orphans(name, expected, actual.label, is_orphan, exhibits)?);
     }
     Ok(differences)
 }
@@ -86,50 +123,50 @@ pub fn engine_change(expected: &Setup, actual: &Setup) -> Option<String> {
     })
 }
 
-/// A scenario that only `expected` has is a difference if `is_orphan` says so of its name.
-pub fn packs(
+/// How one scenario of `actual` differs from its namesake in `expected`, if it does.
+pub fn scenario(
     pack: &str,
     expected: Side,
-    actual: Side,
+    (actual, new): (Side, &Block),
+    exhibits: &mut Exhibits,
+) -> Result<Option<Fault>> {
+    let old = expected.block(&new.name);
+    let fault = match old {
+        None => Fault::failed(format!(
+            "{pack}: `{}` is in {} and not in {}",
+            new.name, actual.label, expected.label
+        )),
+        Some(old) if old.digest != new.digest => {
+            first_difference(pack, (expected, old), (actual, new))?
+        }
+        Some(old) => {
+            expected.transcript.require_intact(old)?;
+            actual.transcript.require_intact(new)?;
+            return Ok(None);
+        }
+    };
+    exhibits.add_difference(&fault, [expected.column(old), actual.column(Some(new))])?;
+    Ok(Some(fault))
+}
+
+/// A difference for each scenario of `expected` whose name `is_orphan` picks.
+pub fn orphans(
+    pack: &str,
+    expected: Side,
+    actual_label: &str,
     is_orphan: impl Fn(&str) -> bool,
     exhibits: &mut Exhibits,
 ) -> Result<Vec<Fault>> {
     let mut differences = Vec::new();
-    let mut differs = |fault: Fault, old, new| -> Result<()> {
-        exhibits.add_difference(&fault, [expected.column(old), actual.column(new)])?;
-        differences.push(fault);
-        Ok(())
-    };
-    for block in actual.blocks() {
-        let name = &block.name;
-        match expected.block(name) {
-            None => {
-                let message = format!(
-                    "{pack}: `{name}` is in {} and not in {}",
-                    actual.label, expected.label
-                );
-                differs(Fault::failed(message), None, Some(block))?;
-            }
-            Some(old) if old.digest != block.digest => {
-                let fault = first_difference(pack, (expected, old), (actual, block))?;
-                differs(fault, Some(old), Some(block))?;
-            }
-            Some(old) => {
-                expected.transcript.require_intact(old)?;
-                actual.transcript.require_intact(block)?;
-            }
-        }
-    }
-    for orphan in expected
-        .blocks()
-        .iter()
-        .filter(|block| actual.block(&block.name).is_none() && is_orphan(&block.name))
-    {
+    for orphan in expected.blocks().iter().filter(|block| is_orphan(&block.name)) {
         let message = format!(
-            "{pack}: the orphan `{}` is in {} and not in {}",
-            orphan.name, expected.label, actual.label
+            "{pack}: the orphan `{}` is in {} and not in {actual_label}",
+            orphan.name, expected.label
         );
-        differs(Fault::failed(message).at(expected.place(orphan.first_line)), Some(orphan), None)?;
+        let fault = Fault::failed(message).at(expected.place(orphan.first_line));
+        let absent = Column { label: actual_label, lines: None };
+        exhibits.add_difference(&fault, [expected.column(Some(orphan)), absent])?;
+        differences.push(fault);
     }
     Ok(differences)
 }

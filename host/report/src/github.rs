@@ -3,12 +3,11 @@
 use std::env;
 use std::path::{Path, PathBuf};
 
-use crun_core::campaign::Campaign;
 use crun_core::files::identity;
 use crun_core::{Fault, Place};
 
 use crate::terminal;
-use crate::text::{plain, printable};
+use crate::text::printable;
 
 pub(crate) struct Annotator {
     workspace: PathBuf,
@@ -23,8 +22,8 @@ impl Annotator {
         })
     }
 
-    /// `fault` must be one that a file may hold.
-    pub fn line(&self, title: &str, fault: &Fault, campaign: Option<&Campaign>) -> String {
+    /// Points at the place of `fault`. `text` must be one that a file may hold.
+    pub fn line(&self, title: &str, fault: &Fault, text: &str) -> String {
         let mut properties = Vec::new();
         if let Some((file, place)) = fault.stack.iter().find_map(|at| Some((self.file(at)?, at))) {
             properties.push(format!("file={}", property(&file)));
@@ -33,7 +32,7 @@ impl Annotator {
             properties.extend(known.map(|(key, number)| format!("{key}={number}")));
         }
         properties.push(format!("title={}", property(&printable(title))));
-        let message = data(plain(fault, campaign).trim_end());
+        let message = data(text.trim_end());
         format!("::error {}::{message}\n", properties.join(","))
     }
 

@@ -49,6 +49,12 @@ struct Scenario {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     lacks: Option<Vec<String>>,
     failure: Option<Problem>,
+    /// The failure is a difference from a transcript, and the scenario's own checks held.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    changed: bool,
+    /// Of a scenario that has a failure of its own too.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    difference: Option<Problem>,
     #[serde(flatten)]
     campaign: Option<CampaignFields>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -68,6 +74,8 @@ struct CampaignFields {
 struct Problem {
     kind: FaultKind,
     message: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    after: Vec<String>,
     expected: Option<String>,
     actual: Option<String>,
     help: Option<String>,
@@ -81,17 +89,23 @@ struct Place {
     function: Option<String>,
 }
 
+/// Version 1 has four statuses, and a tool that reads it must take a changed scenario for a failure.
+pub fn stored_status(status: Status) -> &'static str {
+    if status == Status::Changed { Status::Fail.name() } else { status.name() }
+}
+
 pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
+    let mut totals = BTreeMap::new();
+    for status in Status::ALL {
+        *totals.entry(stored_status(*status).into()).or_default() += report.count(*status);
+    }
     let document = Document {
         crun_report: FORMAT_VERSION,
         status: report.verdict().into(),
         exit_code: report.exit() as u8,
         setup: report.setup.clone(),
         shard: report.shard.clone(),
-        totals: Status::ALL
-            .iter()
-            .map(|status| (status.name().into(), report.count(*status)))
-            .collect(),
+        totals,
         scenarios: report
             .scenarios
             .iter()
@@ -120,7 +134,7 @@ pub fn read_json(path: &Path) -> Result<Report> {
     for scenario in document.scenarios {
         let (name, status) = (scenario.name.clone(), scenario.status.clone());
         let result = ScenarioResult::from(scenario);
-        if result.ending.status().name() != status {
+        if stored_status(result.status()) != status {
             return Err(refuse(format!("the status of `{name}` does not fit its failure")));
         }
         report.scenarios.push(result);
@@ -129,15 +143,19 @@ pub fn read_json(path: &Path) -> Result<Report> {
     if document.exit_code != crate::Exit::NothingRan as u8 {
         report.add_problems(document.problems.into_iter().map(Fault::from));
     }
+    if report.exit() as u8 != document.exit_code {
+        return Err(refuse(
+            "the report's exit code does not fit its scenarios and problems".into(),
+        ));
+    }
     Ok(report)
 }
 
 impl Scenario {
     fn new(setup: &Setup, result: &ScenarioResult) -> Self {
-        let (lacks, failure) = match &result.ending {
-            Ending::Passed => (None, None),
-            Ending::Skipped(lacking) => (Some(lacking.clone()), None),
-            Ending::Stopped(failure) => (None, Some((&failure.stored).into())),
+        let lacks = match &result.ending {
+            Ending::Skipped(lacking) => Some(lacking.clone()),
+            Ending::Passed | Ending::Stopped(_) => None,
         };
         let campaign = result.campaign.as_ref().map(|campaign| CampaignFields {
             tally: campaign.tally.clone(),
@@ -146,7 +164,7 @@ impl Scenario {
         });
         Self {
             name: result.name.clone(),
-            status: result.ending.status().name().into(),
+            status: stored_status(result.status()).into(),
             backend: setup.backend.clone(),
             prover: setup.prover.clone(),
             file: result.file.clone(),
@@ -156,7 +174,9 @@ impl Scenario {
             checks: result.checks,
             seconds: result.duration.as_micros() as f64 / 1e6,
             lacks,
-            failure,
+            failure: result.failure().map(|failure| (&failure.stored).into()),
+            changed: result.status() == Status::Changed,
+            difference: result.further_difference().map(|found| (&found.stored).into()),
             campaign,
             ir: result.attachment(IR_FILE).map(|ir| ir.content.clone()),
         }
@@ -175,10 +195,13 @@ impl From<Scenario> for ScenarioResult {
             seconds,
             lacks,
             failure,
+            changed,
+            difference,
             campaign,
             ir,
             ..
         } = scenario;
+        let (failure, difference) = if changed { (None, failure) } else { (failure, difference) };
         let ending = match (failure, lacks) {
             (Some(failure), _) => Ending::Stopped(Fault::from(failure).into()),
             (None, Some(lacks)) => Ending::Skipped(lacks),
@@ -193,6 +216,7 @@ impl From<Scenario> for ScenarioResult {
         let duration = Duration::try_from_secs_f64(seconds).unwrap_or_default();
         Self {
             attachments: Vec::from_iter(ir.map(|content| Attachment { name: IR_FILE, content })),
+            difference: difference.map(|difference| Fault::from(difference).into()),
             line,
             tags,
             operations,
@@ -216,6 +240,7 @@ impl From<&Fault> for Problem {
         Self {
             kind: fault.kind,
             message: fault.message.clone(),
+            after: fault.context.clone(),
             expected,
             actual,
             help: fault.help.clone(),
@@ -231,6 +256,7 @@ impl From<Problem> for Fault {
             .expected
             .zip(problem.actual)
             .map(|(expected, actual)| Comparison { expected, actual });
+        fault.context = problem.after;
         fault.help = problem.help;
         fault.stack.extend(problem.stack.into_iter().map(|Place { file, line, function }| {
             crun_core::Place { function, ..crun_core::Place::new(file, line.unwrap_or(0), 0) }

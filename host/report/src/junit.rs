@@ -3,15 +3,14 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
-use crun_core::campaign::Campaign;
-use crun_core::result::Ending;
+use crun_core::result::{Ending, Status};
 use crun_core::transcript::Setup;
 use crun_core::{Fault, FaultKind};
 use quick_xml::events::{BytesDecl, BytesText, Event};
 use quick_xml::{ElementWriter, Writer};
 
 use crate::report::Report;
-use crate::text::{plain, printable, skip_reason};
+use crate::text::{plain, plain_failure, printable, skip_reason};
 
 struct Case<'a> {
     suite: &'a str,
@@ -20,7 +19,8 @@ struct Case<'a> {
     duration: Duration,
     skipped: Option<String>,
     fault: Option<&'a Fault>,
-    campaign: Option<&'a Campaign>,
+    is_changed: bool,
+    details: String,
 }
 
 impl Case<'_> {
@@ -36,10 +36,9 @@ impl Case<'_> {
 pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let problems = report.stored_problems();
     let scenarios = report.scenarios.iter().map(|scenario| {
-        let (skipped, fault) = match &scenario.ending {
-            Ending::Passed => (None, None),
-            Ending::Skipped(lacking) => (Some(skip_reason(lacking)), None),
-            Ending::Stopped(failure) => (None, Some(&failure.stored)),
+        let skipped = match &scenario.ending {
+            Ending::Skipped(lacking) => Some(skip_reason(lacking)),
+            Ending::Passed | Ending::Stopped(_) => None,
         };
         let (suite, name) = (&scenario.file, &scenario.name);
         Case {
@@ -48,8 +47,9 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
             line: scenario.line,
             duration: scenario.duration,
             skipped,
-            fault,
-            campaign: scenario.campaign.as_deref(),
+            fault: scenario.failure().map(|failure| &failure.stored),
+            is_changed: scenario.status() == Status::Changed,
+            details: plain_failure(scenario),
         }
     });
     // Without these, a CI that reads only this file would show a failed run as green.
@@ -60,7 +60,8 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
         duration: Duration::ZERO,
         skipped: None,
         fault: Some(fault),
-        campaign: None,
+        is_changed: false,
+        details: plain(fault, None),
     });
     let cases: Vec<Case> = scenarios.chain(own).collect();
 
@@ -134,10 +135,12 @@ fn case<W: Write>(xml: &mut Writer<W>, case: &Case) -> io::Result<()> {
     let testcase = start(xml, "testcase", &attributes);
     let Some(name) = case.element() else { return testcase.write_empty().map(drop) };
     let message = case.fault.map(|fault| fault.message.clone()).or(case.skipped.clone());
-    let text = case.fault.map(|fault| plain(fault, case.campaign)).unwrap_or_default();
+    let mut attributes = vec![("message", message.unwrap_or_default())];
+    if case.is_changed {
+        attributes.push(("type", Status::Changed.name().into()));
+    }
     let testcase = testcase.write_inner_content(|xml| {
-        let ending = start(xml, name, &vec![("message", message.unwrap_or_default())]);
-        ending.write_text_content(BytesText::new(&text)).map(drop)
+        start(xml, name, &attributes).write_text_content(BytesText::new(&case.details)).map(drop)
     });
     testcase.map(drop)
 }

@@ -23,7 +23,7 @@ use std::io::{self, Write};
 
 pub use campaign::call as step_as_script;
 pub use console::Console;
-pub use json::read_json;
+pub use json::{read_json, stored_status};
 pub use progress::show_progress;
 pub use report::{Exit, Report};
 pub use text::{count, printable};

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
-use crun_core::result::{Ending, IR_FILE};
+use crun_core::result::{Ending, IR_FILE, Status};
 
 use crate::report::Report;
-use crate::text::{plain, printable, skip_reason};
+use crate::text::{plain, plain_failure, printable, skip_reason};
 use crate::{campaign, ir};
 
 pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
@@ -18,21 +18,18 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     for fault in report.stored_problems() {
         section(out, "Problem", &plain(&fault, None))?;
     }
-    for (scenario, failure) in report.failures() {
-        section(
-            out,
-            &format!("Failed: {}", inline(&scenario.name)),
-            &plain(&failure.stored, scenario.campaign.as_deref()),
-        )?;
+    for (scenario, _) in report.failures() {
+        let what = if scenario.status() == Status::Changed { "Changed" } else { "Failed" };
+        section(out, &format!("{what}: {}", inline(&scenario.name)), &plain_failure(scenario))?;
     }
     for scenarios in report.scenarios.chunk_by(|a, b| a.file == b.file) {
         writeln!(out, "\n## {}\n", inline(&scenarios[0].file))?;
         writeln!(out, "| Scenario | Status | Operations | Checks |\n|---|---|--:|--:|")?;
         for scenario in scenarios {
             let status = match &scenario.ending {
-                Ending::Passed => "pass".to_owned(),
+                _ if scenario.failure().is_some() => format!("**{}**", scenario.status().name()),
                 Ending::Skipped(lacking) => format!("skip: {}", inline(&skip_reason(lacking))),
-                stopped => format!("**{}**", stopped.status().name()),
+                _ => "pass".to_owned(),
             };
             let name = inline(&scenario.name);
             writeln!(out, "| {name} | {status} | {} | {} |", scenario.operations, scenario.checks)?;

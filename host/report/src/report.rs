@@ -9,6 +9,7 @@ use crun_core::{Fault, FaultKind};
 
 use crate::html::Exhibits;
 
+/// The verdict on a command, as its exit code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Exit {
     Passed = 0,
@@ -30,11 +31,13 @@ impl From<FaultKind> for Exit {
     }
 }
 
+/// All that a run's verdict rests on. The exit code, the console, every file and a merge take the
+/// verdict from [`Report::exit`], and each scenario's status from [`ScenarioResult::status`].
 pub struct Report {
     pub setup: Setup,
     pub shard: Option<ShardLabel>,
     pub scenarios: Vec<ScenarioResult>,
-    /// What went wrong outside any scenario: a pack that does not load, a transcript that differs.
+    /// What went wrong outside any scenario: a pack that does not load, a file not written.
     pub problems: Vec<Failure>,
     /// What is worth knowing and has no part in the verdict, such as an engine's new version.
     pub notices: BTreeSet<String>,
@@ -61,11 +64,12 @@ impl Report {
     }
 
     pub fn count(&self, status: Status) -> usize {
-        self.scenarios.iter().filter(|scenario| scenario.ending.status() == status).count()
+        self.scenarios.iter().filter(|scenario| scenario.status() == status).count()
     }
 
+    /// The scenarios that failed, broke or changed.
     pub fn failures(&self) -> impl Iterator<Item = (&ScenarioResult, &Failure)> {
-        self.scenarios.iter().filter_map(|scenario| Some((scenario, scenario.ending.failure()?)))
+        self.scenarios.iter().filter_map(|scenario| Some((scenario, scenario.failure()?)))
     }
 
     pub fn exit(&self) -> Exit {
@@ -91,10 +95,12 @@ impl Report {
     /// Errors count as failures.
     pub fn totals(&self) -> String {
         let (passed, skipped) = (self.count(Status::Pass), self.count(Status::Skip));
-        format!(
-            "{passed} passed, {} failed, {skipped} skipped",
-            self.scenarios.len() - passed - skipped
-        )
+        let failed = self.count(Status::Fail) + self.count(Status::Error);
+        let changed = match self.count(Status::Changed) {
+            0 => String::new(),
+            changed => format!("{changed} changed, "),
+        };
+        format!("{passed} passed, {failed} failed, {changed}{skipped} skipped")
     }
 
     pub fn verdict(&self) -> &'static str {

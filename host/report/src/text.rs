@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 
 use crun_core::campaign::Campaign;
+use crun_core::result::ScenarioResult;
 use crun_core::{Fault, Place};
 
 use crate::campaign::counterexample;
@@ -49,6 +50,14 @@ pub(crate) fn evidence(fault: &Fault) -> Vec<String> {
         lines.push(format!("actual:   {}", sides.actual));
     }
     lines
+}
+
+/// All that a file may say of why a scenario failed or changed.
+pub(crate) fn plain_failure(scenario: &ScenarioResult) -> String {
+    let own = scenario.ending.failure();
+    let own = own.map(|failure| plain(&failure.stored, scenario.campaign.as_deref()));
+    let difference = scenario.difference.as_ref().map(|found| plain(&found.stored, None));
+    own.into_iter().chain(difference).collect()
 }
 
 /// The whole fault, with nothing in it that needs care but its line ends.

@@ -71,12 +71,14 @@ impl Suite {
         for (index, file) in files.iter().enumerate() {
             let started = Instant::now();
             let listing = worker.load(index, file).and_then(|(_, scenarios)| {
-                let regressions = Regressions::load(&Regressions::path_of(file));
-                let regressions = match scenarios.iter().any(|declared| declared.campaign.is_some())
-                {
-                    true => regressions?,
-                    // A file of that name may then be anything.
-                    false => regressions.unwrap_or_default(),
+                let path = Regressions::path_of(file);
+                let has_campaign = scenarios.iter().any(|declared| declared.campaign.is_some());
+                let regressions = match Regressions::load(&path) {
+                    // Beside a pack with no campaign, a file of that name may be anything.
+                    Err(_) if !has_campaign && !Regressions::is_one(&path) => {
+                        Regressions::default()
+                    }
+                    loaded => loaded?,
                 };
                 Ok(PackListing {
                     file: file.clone(),
@@ -133,6 +135,12 @@ impl Suite {
         });
         let ended = shut_down_all(shared.config.domains.iter().map(|domain| domain.shut_down()));
         queue.finish().map(|()| ended.err())
+    }
+
+    /// Whether the backend lacks a capability that the scenario needs.
+    pub fn skips(&self, job: Job) -> bool {
+        let needs = &self.packs[job.pack].scenarios[job.scenario].needs;
+        !self.worker.host.shared.vocabulary.lacking(needs).is_empty()
     }
 
     /// The files that the scenarios have named so far.

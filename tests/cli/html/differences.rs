@@ -37,7 +37,10 @@ fn check_replay_and_diff_align_the_steps() {
     project.write("p.rhai", counting(40, "")).crun("p.rhai --bless").exits(0);
     project.write("p.rhai", changed).crun(&format!("p.rhai --check {HTML}")).exits(1);
     is_aligned();
-    project.page().says("The run failed 1 passed").says("run again with --bless");
+    project
+        .page()
+        .says("The run failed 0 passed 0 failed 1 changed")
+        .says("run again with --bless");
 }
 
 #[test]

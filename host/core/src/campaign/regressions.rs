@@ -63,10 +63,21 @@ impl Regressions {
     /// The pack that a regression file belongs to.
     pub fn pack_of(file: &Path) -> Option<PathBuf> {
         let folder = files::folder_of(file);
-        let is_ours =
-            folder.ends_with(FOLDER) && file.extension()? == "json" && Self::load(file).is_ok();
+        let is_ours = folder.ends_with(FOLDER) && file.extension()? == "json" && Self::is_one(file);
         let name = file.with_extension("rhai");
         is_ours.then(|| folder.with_file_name(name.file_name().unwrap_or_default()))
+    }
+
+    /// Whether this is a regression file, be it a damaged one, and not a user's own of that name.
+    pub fn is_one(file: &Path) -> bool {
+        let head = files::head(file);
+        String::from_utf8_lossy(&head).contains("\"crun_regressions\"")
+            || !head.is_empty() && Self::load(file).is_ok()
+    }
+
+    /// The names of the campaigns that have a counterexample here.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.campaigns.iter().filter(|(_, saved)| !saved.is_empty()).map(|(name, _)| name.as_str())
     }
 
     /// Empty if there is no file.

@@ -1,10 +1,12 @@
 //! Paths, and what to say when a file cannot be read or written.
 
+mod destination;
 mod draft;
 mod staged;
 mod text;
 mod ulimit;
 
+pub use destination::Destination;
 pub use staged::Staged;
 pub use text::{BYTE_ORDER_MARK, blame_typography, decoded, not_utf8, read_text, typography};
 pub use ulimit::allow_open_files;

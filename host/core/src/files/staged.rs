@@ -8,7 +8,7 @@ use std::{env, thread};
 
 use super::draft::Draft;
 use super::ulimit::outlive_file_size_limit;
-use super::{folder_of, identity, unwritable};
+use super::{Destination, folder_of, identity, unwritable};
 use crate::{Fault, Result, interrupt};
 
 /// How many writers may have a draft of one target at once.
@@ -21,8 +21,7 @@ const RETRY_AFTER: Duration = Duration::from_millis(5);
 pub struct Staged {
     target: PathBuf,
     draft: BufWriter<Draft>,
-    /// A device or a pipe, such as `/dev/stdout`, is written to and never replaced.
-    target_is_stream: bool,
+    destination: Destination,
 }
 
 impl Staged {
@@ -69,24 +68,28 @@ impl Staged {
             if existing.as_ref().is_some_and(fs::Metadata::is_dir) {
                 return Err(io::ErrorKind::IsADirectory.into());
             }
-            let target_is_stream = existing.as_ref().is_some_and(|found| !found.is_file());
+            let destination = Destination::of(target);
             let mut target = target.to_owned();
-            let draft = if target_is_stream {
-                claim(&env::temp_dir().join("stream"))?
-            } else {
+            let draft = if destination == Destination::File {
                 if target.is_symlink() && existing.is_some() {
                     target = target.canonicalize()?;
                 }
                 fs::create_dir_all(folder_of(&target))?;
                 claim(&target)?
+            } else {
+                claim(&env::temp_dir().join("stream"))?
             };
-            Ok(Self { target, draft: BufWriter::with_capacity(1 << 16, draft), target_is_stream })
+            Ok(Self { target, draft: BufWriter::with_capacity(1 << 16, draft), destination })
         };
         create().map_err(|error| unwritable(target, &error))
     }
 
     pub fn target(&self) -> &Path {
         &self.target
+    }
+
+    pub fn destination(&self) -> Destination {
+        self.destination
     }
 
     /// Where the bytes are until the commit.
@@ -110,11 +113,14 @@ impl Staged {
         if !self.draft.get_ref().is_in_place() {
             return Err(io::Error::other("another program removed its draft"));
         }
-        if !self.target_is_stream {
-            return fs::rename(self.path(), &self.target);
-        }
-        let mut stream = File::options().append(true).open(&self.target)?;
-        io::copy(&mut File::open(self.path())?, &mut stream).map(drop)
+        let mut stream: Box<dyn Write> = match self.destination {
+            Destination::File => return fs::rename(self.path(), &self.target),
+            Destination::Stream => Box::new(File::options().append(true).open(&self.target)?),
+            Destination::Stderr => Box::new(io::stderr().lock()),
+            Destination::Stdout => Box::new(io::stdout().lock()),
+        };
+        io::copy(&mut File::open(self.path())?, &mut stream)?;
+        stream.flush()
     }
 }
 

@@ -7,13 +7,13 @@ mod writer;
 
 pub use reader::{Block, Pack, Transcript};
 pub use recorder::{Record, Recorder};
-pub use writer::Writer;
+pub use writer::{Writer, digest_of};
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use crate::shard::{Inputs, ShardLabel};
+use crate::shard::{Inputs, ShardFaults, ShardLabel};
 
 pub const FORMAT_VERSION: u64 = 1;
 const DIGEST_TAG: &str = "crun/transcript/1";
@@ -48,4 +48,6 @@ struct Footer {
     eof: bool,
     #[serde(default, skip_serializing_if = "Inputs::is_empty")]
     inputs: Inputs,
+    #[serde(flatten)]
+    faults: ShardFaults,
 }

@@ -10,7 +10,7 @@ use super::lines::{Lines, Source, Span};
 use super::{DIGEST_TAG, FORMAT_VERSION, Footer, Header, Setup};
 use crate::hash::{Digest, Hasher};
 use crate::result::Status;
-use crate::shard::ShardLabel;
+use crate::shard::{ShardFaults, ShardLabel};
 use crate::{Fault, Place, Result};
 
 /// How nearly all lines begin. Where the digest vouches for them, they need no parsing.
@@ -20,6 +20,7 @@ pub struct Transcript {
     pub path: PathBuf,
     pub setup: Setup,
     pub shard: Option<ShardLabel>,
+    pub shard_faults: ShardFaults,
     pub packs: Vec<Pack>,
     by_name: HashMap<String, usize>,
     source: Source,
@@ -63,7 +64,7 @@ impl Transcript {
         let mut lines = Lines::open(path, &source, Span::WHOLE)?;
         let Header { setup, mut shard, .. } = lines.header()?;
         let (packs, by_name) = lines.packs()?;
-        let Footer { inputs, .. } = lines.parse()?;
+        let Footer { inputs, faults: shard_faults, .. } = lines.parse()?;
         if lines.advance()? {
             return Err(lines.fault("there is more after the transcript's last line"));
         }
@@ -71,7 +72,8 @@ impl Transcript {
         if let Some(label) = &mut shard {
             label.inputs = inputs;
         }
-        let transcript = Self { path: path.to_owned(), setup, shard, packs, by_name, source };
+        let transcript =
+            Self { path: path.to_owned(), setup, shard, shard_faults, packs, by_name, source };
         let blocks = transcript.packs.iter().flat_map(|pack| &pack.blocks);
         for block in blocks.filter(|block| !block.intact) {
             transcript.each_line(block, |lines| lines.parse::<Structure>().map(drop))?;
@@ -230,7 +232,12 @@ impl Lines<'_> {
                 _ => return Err(self.fault(format!("the scenario `{name}` has no closing line"))),
             }
         };
-        let status = Status::parse(&status).map_err(|fault| self.fault(&fault.message))?;
+        let status = match Status::parse(&status) {
+            Ok(Status::Changed) | Err(_) => {
+                return Err(self.fault(format!("unknown status `{status}`")));
+            }
+            Ok(status) => status,
+        };
         let digest = hasher.text(status.name()).finish();
         let intact = claimed == Some(digest.to_string());
         let (last_line, span) = (self.number, Span { end: self.span().end, ..opening });

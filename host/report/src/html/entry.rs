@@ -7,15 +7,22 @@ use crun_core::result::{Ending, ScenarioResult};
 use crun_core::{Fault, FaultKind};
 use maud::{Markup, html};
 
-use super::exhibits::{Exhibit, OfScenario};
+use super::exhibits::{Exhibit, Exhibits};
 use super::{campaign, text};
 use crate::text::{count, skip_reason, stack_line};
 
 const STACK_PLACES: usize = 12;
 
-pub(super) fn scenario(result: &ScenarioResult, shown: &OfScenario, open: bool) -> Markup {
+pub(super) fn scenario(
+    result: &ScenarioResult,
+    index: usize,
+    exhibits: &Exhibits,
+    open: bool,
+) -> Markup {
     let ScenarioResult { file, line, name, operations, checks, duration, .. } = result;
-    let (status, id) = (result.ending.status().name(), anchor(file, name));
+    let (status, id) = (result.status().name(), anchor(file, name));
+    let shown = exhibits.of_scenario(index);
+    let difference = result.difference.as_ref().map(|difference| &difference.stored);
     let failure = result.ending.failure().map(|failure| &failure.stored);
     let size = match &result.campaign {
         Some(campaign) => Some(crate::campaign::size(campaign)),
@@ -42,6 +49,10 @@ pub(super) fn scenario(result: &ScenarioResult, shown: &OfScenario, open: bool) 
         @if let Some(fault) = failure {
             div.fault { p.message { (prose(&fault.message)) } (evidence(fault)) (whence(fault)) }
         }
+        @if let Some(fault) = difference {
+            p.message { (prose(&fault.message)) }
+            (sides_or_evidence(fault, exhibits.of_difference(fault)))
+        }
         @if let Some(found) = &result.campaign { (campaign::show(found)) }
         (shown.figures.or_gap("Its figures are")) (shown.steps.or_gap("Its steps are"))
     } }
@@ -53,10 +64,16 @@ pub(super) fn problem(fault: &Fault, sides: &Exhibit, open: bool) -> Markup {
     html! { details id=(id) data-status=(status) open[open] {
         summary { b { (status) } " " span { (prose(&fault.message)) } }
         p.place { a href={ "#" (id) } { "link" } }
+        (sides_or_evidence(fault, sides))
+    } }
+}
+
+fn sides_or_evidence(fault: &Fault, sides: &Exhibit) -> Markup {
+    html! {
         @if !matches!(sides, Exhibit::Shown(_)) { (evidence(fault)) }
         (sides.or_gap("The steps side by side are"))
         (whence(fault))
-    } }
+    }
 }
 
 /// The same in every run, so that a link outlives the report.

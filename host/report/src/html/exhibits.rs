@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crun_core::limits::MIB;
-use crun_core::result::{IR_FILE, ScenarioResult};
+use crun_core::result::{IR_FILE, ScenarioResult, Status};
 use crun_core::transcript::{Block, Record, Transcript};
 use crun_core::{Fault, Result};
 use maud::{Markup, html};
@@ -90,7 +90,12 @@ impl Exhibits {
         if !self.wanted {
             return Ok(());
         }
-        self.add_steps(result, || Steps::of_record(record))?;
+        if result.status() == Status::Changed {
+            // Its steps are shown beside those that were expected.
+            self.scenarios.push(OfScenario::default());
+        } else {
+            self.add_steps(result, || Steps::of_record(record))?;
+        }
         if let Some(figures) = result.figures.take().filter(|figures| !figures.is_empty()) {
             self.add_figures(self.scenarios.len() - 1, result, || figure::all(&figures))?;
         }
@@ -141,7 +146,7 @@ impl Exhibits {
         result: &ScenarioResult,
         read: impl FnOnce() -> Result<Steps>,
     ) -> Result<()> {
-        let budget = &mut self.step_budgets[usize::from(result.ending.failure().is_some())];
+        let budget = &mut self.step_budgets[usize::from(result.failure().is_some())];
         let steps = match result.campaign {
             Some(_) => Exhibit::Nothing,
             None => budget.admit(STEP_BYTES, || Ok(read()?.show()))?,
@@ -156,7 +161,7 @@ impl Exhibits {
         result: &ScenarioResult,
         render: impl FnOnce() -> Markup,
     ) -> Result<()> {
-        let budget = &mut self.figure_budgets[usize::from(result.ending.failure().is_some())];
+        let budget = &mut self.figure_budgets[usize::from(result.failure().is_some())];
         self.scenarios[index].figures = budget.admit(FIGURE_BYTES, || Ok(render()))?;
         Ok(())
     }

@@ -25,8 +25,8 @@ use maud::{Markup, html};
 pub use exhibits::Exhibits;
 pub use page::THEME;
 pub(crate) use sides::Column;
-pub use summary::Comparison;
 
+use crate::diff::Comparison;
 use crate::report::Report;
 use crate::text::printable;
 use crate::window::window;
@@ -41,25 +41,43 @@ const TEXT_CHARS: usize = 2000;
 
 type Numbered<'a> = (usize, &'a ScenarioResult);
 
+/// How many of a pack's scenarios are at the top of the page, and not under the pack's heading.
+#[derive(Clone, Copy, Default)]
+struct ListedAbove {
+    failed: usize,
+    changed: usize,
+}
+
 pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
     let (failed, others): (Vec<Numbered>, Vec<Numbered>) =
-        report.scenarios.iter().enumerate().partition(|(_, each)| each.ending.failure().is_some());
+        report.scenarios.iter().enumerate().partition(|(_, each)| each.failure().is_some());
     let problems = report.stored_problems();
     let title = format!("{}: {}", report.verdict(), report.totals());
-    let scenario = |(index, result): &Numbered, open| {
-        entry::scenario(result, report.exhibits.of_scenario(*index), open)
+    let scenario =
+        |(index, result): &Numbered, open| entry::scenario(result, *index, &report.exhibits, open);
+    let mut listed_above = HashMap::<_, ListedAbove>::new();
+    for (_, each) in &failed {
+        let above = listed_above.entry(&each.file).or_default();
+        match each.status() {
+            Status::Changed => above.changed += 1,
+            _ => above.failed += 1,
+        }
+    }
+    let heading = match report.count(Status::Changed) {
+        0 => "Failures",
+        changed if changed == failed.len() => "Changes",
+        _ => "Failures and changes",
     };
-    let mut failed_in = HashMap::new();
-    failed.iter().for_each(|(_, each)| *failed_in.entry(&each.file).or_default() += 1);
     let is_alone = report.scenarios.len() == 1;
     page::write(out, &title, summary::of_run(report, problems.len()), |out| {
         let entries = (0..).zip(&failed).map(|(place, each)| scenario(each, place < MOST_OPEN));
-        section(out, html! { "Failures" }, entries.take(MOST_LISTED))?;
+        section(out, html! { (heading) }, entries.take(MOST_LISTED))?;
         unlisted(out, failed.len(), "failed scenarios")?;
         list_problems(out, "Problems", &problems, &report.exhibits)?;
         let listed = &others[..others.len().min(MOST_LISTED)];
         for pack in listed.chunk_by(|(_, a), (_, b)| a.file == b.file) {
-            let heading = pack_heading(pack, failed_in.get(&pack[0].1.file));
+            let above = listed_above.get(&pack[0].1.file).copied().unwrap_or_default();
+            let heading = pack_heading(pack, above);
             section(out, heading, pack.iter().map(|each| scenario(each, is_alone)))?;
         }
         unlisted(out, others.len(), "scenarios that passed or were skipped")
@@ -68,8 +86,9 @@ pub(crate) fn write(report: &Report, out: &mut impl Write) -> io::Result<()> {
 
 /// The page of `crun diff`.
 pub fn write_comparison(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
-    page::write(out, comparison.verdict, summary::of_comparison(comparison), |out| {
-        list_problems(out, "Differences", comparison.differences, comparison.exhibits)
+    page::write(out, &comparison.verdict(), summary::of_comparison(comparison), |out| {
+        list_problems(out, "Problems", &comparison.problems, &comparison.exhibits)?;
+        list_problems(out, "Differences", &comparison.differences, &comparison.exhibits)
     })
 }
 
@@ -86,14 +105,15 @@ fn list_problems(
     unlisted(out, problems.len(), &heading.to_lowercase())
 }
 
-fn pack_heading(pack: &[Numbered], failed: Option<&usize>) -> Markup {
-    let skipped = pack.iter().filter(|(_, each)| each.ending.status() == Status::Skip).count();
+fn pack_heading(pack: &[Numbered], above: ListedAbove) -> Markup {
+    let skipped = pack.iter().filter(|(_, each)| each.status() == Status::Skip).count();
     html! {
         code { (text(&pack[0].1.file)) } " "
         small {
             (pack.len() - skipped) " passed"
             @if skipped > 0 { ", " (skipped) " skipped" }
-            @if let Some(failed) = failed { ", " span.down { (failed) " failed above" } }
+            @if above.failed > 0 { ", " span.down { (above.failed) " failed above" } }
+            @if above.changed > 0 { ", " span.down { (above.changed) " changed above" } }
         }
     }
 }

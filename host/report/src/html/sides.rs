@@ -19,11 +19,10 @@ const ALIGNED_STEPS: usize = 2000;
 const ALIGNED_BYTES: usize = 8 * MIB;
 const MOST_ROWS: usize = 120;
 
-/// The block is `None` if that transcript lacks the scenario.
 pub(crate) struct Column<'a> {
     pub label: &'a str,
-    pub transcript: &'a Transcript,
-    pub block: Option<&'a Block>,
+    /// `None` if this side lacks the scenario.
+    pub lines: Option<(&'a Transcript, &'a Block)>,
 }
 
 /// The lines of both sides, from shortly before they part.
@@ -64,8 +63,10 @@ pub(super) fn show(columns: [Column; 2]) -> Result<Markup> {
 impl Column<'_> {
     /// Ends with the status alone: the digest beside it would differ every time.
     fn lines(&self) -> Result<impl Iterator<Item = Result<String>>> {
-        let lines = self.block.map(|block| inner_lines(self.transcript, block)).transpose()?;
-        let end = self.block.map(|block| Ok(format!(r#"{{"end":"{}"}}"#, block.status.name())));
+        let lines =
+            self.lines.map(|(transcript, block)| inner_lines(transcript, block)).transpose()?;
+        let end =
+            self.lines.map(|(_, block)| Ok(format!(r#"{{"end":"{}"}}"#, block.status.name())));
         Ok(lines.into_iter().flatten().chain(end))
     }
 }

@@ -2,25 +2,14 @@
 
 use std::time::Duration;
 
-use crun_core::Fault;
 use crun_core::result::Status;
-use crun_core::transcript::{Setup, Transcript};
+use crun_core::transcript::Setup;
 use maud::{Markup, html};
 
 use super::entry::{prose, time};
 use super::{Exhibits, text};
-use crate::diff::engine_change;
+use crate::diff::{Comparison, engine_change};
 use crate::report::{Exit, Report};
-
-/// What `crun diff` found.
-pub struct Comparison<'a> {
-    pub expected: &'a Transcript,
-    pub actual: &'a Transcript,
-    pub exit: Exit,
-    pub verdict: &'a str,
-    pub differences: &'a [Fault],
-    pub exhibits: &'a Exhibits,
-}
 
 pub(super) fn of_run(report: &Report, problems: usize) -> Markup {
     let exit = report.exit();
@@ -36,6 +25,7 @@ pub(super) fn of_run(report: &Report, problems: usize) -> Markup {
         (Status::Pass, "passed"),
         (Status::Fail, "failed"),
         (Status::Error, "in error"),
+        (Status::Changed, "changed"),
         (Status::Skip, "skipped"),
     ];
     let counts = counts.map(|(status, word)| (status, word, report.count(status)));
@@ -45,7 +35,7 @@ pub(super) fn of_run(report: &Report, problems: usize) -> Markup {
         (verdict(exit, headline))
         p.counts {
             @for (status, word, number) in counts {
-                @if number > 0 || status != Status::Error {
+                @if number > 0 || !matches!(status, Status::Error | Status::Changed) {
                     span class=[(number > 0).then(|| status.name())] { b { (number) } " " (word) } " "
                 }
             }
@@ -68,9 +58,9 @@ pub(super) fn of_run(report: &Report, problems: usize) -> Markup {
 }
 
 pub(super) fn of_comparison(comparison: &Comparison) -> Markup {
-    let Comparison { expected, actual, exit, exhibits, .. } = comparison;
+    let Comparison { expected, actual, exhibits, .. } = comparison;
     html! { header {
-        (verdict(*exit, comparison.verdict))
+        (verdict(comparison.exit(), &comparison.verdict()))
         @for (side, transcript) in [("Expected", expected), ("Actual", actual)] {
             dl.facts.side {
                 div { dt { (side) } dd { (text(&transcript.path.to_string_lossy())) } }

@@ -9,10 +9,10 @@ use std::path::Path;
 use crun_core::campaign::{Campaign, Merged};
 use crun_core::result::{Ending, ScenarioResult, Status};
 use crun_core::shard::interleave;
-use crun_core::{Fault, Place, Result};
+use crun_core::{Fault, FaultKind, Place, Result};
 
 use self::order::order;
-pub use self::transcripts::transcripts;
+pub use self::transcripts::{shard_faults, transcripts};
 use crate::html::Exhibits;
 use crate::report::Report;
 
@@ -38,8 +38,13 @@ pub fn whole(
         (Some(one), Some(other)) if !statuses(&one).eq(statuses(&other)) => {
             return Err(different_runs());
         }
-        // A report says more than a transcript does.
-        (Some(report), Some(_)) => report,
+        // A report says more than a transcript does, but may not hide a graver problem.
+        (Some(mut report), Some(other)) => {
+            let gravest = report.problems.iter().map(|problem| problem.stored.kind).max();
+            let graver = other.problems.into_iter().filter(|own| Some(own.stored.kind) > gravest);
+            report.problems.extend(graver);
+            report
+        }
         (Some(report), None) => {
             exhibits.lack(LACKS_TRANSCRIPTS);
             report
@@ -69,17 +74,35 @@ fn join(shards: Vec<(&Path, Report)>) -> Result<(Report, Vec<Option<usize>>)> {
     let mut whole = Report::new(shards[0].1.setup.clone());
     let mut parts: Vec<Vec<(usize, ScenarioResult)>> = order.iter().map(|_| Vec::new()).collect();
     let mut known = HashSet::new();
+    let cause = shards.iter().filter_map(|(path, shard)| stopped(path, shard, "finish"));
+    let cause = cause.max_by_key(|fault| fault.kind);
     for (index, (_, report)) in shards.into_iter().enumerate() {
         whole.notices.extend(report.notices);
         let problems = report.problems.into_iter();
         whole.problems.extend(problems.filter(|problem| known.insert(problem.stored.clone())));
         parts[order[index]] = report.scenarios.into_iter().map(|result| (index, result)).collect();
     }
-    let groups = interleave(parts, |(_, a), (_, b)| (&a.file, &a.name) == (&b.file, &b.name))?;
+    // Scenarios that do not fit together are most likely those of a shard that stopped half-way.
+    let explain = |fault| cause.clone().unwrap_or(fault);
+    let groups = interleave(parts, |(_, a), (_, b)| (&a.file, &a.name) == (&b.file, &b.name));
+    let groups = groups.map_err(explain)?;
     let sources;
     (sources, whole.scenarios) = groups.into_iter().map(join_parts).collect::<Result<_>>()?;
-    require_one_run(&whole.scenarios)?;
+    require_one_run(&whole.scenarios).map_err(explain)?;
+    if whole.scenarios.is_empty() {
+        whole.nothing_chosen = Some("no shard chose a scenario".into());
+    }
     Ok((whole, sources))
+}
+
+/// Says that a shard did not run, or did not finish, because of its gravest problem.
+fn stopped(path: &Path, report: &Report, verb: &str) -> Option<Fault> {
+    let shard = report.shard.as_ref()?.shard;
+    let problems = report.problems.iter().map(|problem| &problem.stored);
+    // Of several that are as grave, the first is the cause.
+    let cause = problems.rev().max_by_key(|problem| problem.kind)?;
+    let message = format!("shard {}/{} did not {verb}: {cause}", shard.number, shard.count);
+    Some(Fault::new(cause.kind.max(FaultKind::Input), message).in_file(path))
 }
 
 /// Shards that know a pack by different paths leave the parts of its campaigns apart, and unjudged.
@@ -123,7 +146,8 @@ fn join_parts(mut group: Vec<(usize, ScenarioResult)>) -> Result<(Option<usize>,
     };
     let (shard, mut result) = group.swap_remove(part);
     let source = Some(shard).filter(|_| !matches!(merged, Some(Merged::Whole { .. })));
-    for (_, other) in &group {
+    for (_, other) in group {
+        result.difference = result.difference.or(other.difference);
         result.operations = result.operations.saturating_add(other.operations);
         result.checks = result.checks.saturating_add(other.checks);
     }

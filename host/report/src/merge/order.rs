@@ -6,20 +6,26 @@ use std::path::Path;
 use crun_core::shard::ShardLabel;
 use crun_core::{Fault, Result};
 
+use super::stopped;
 use crate::report::Report;
 
 /// The place of each shard, from 0. Refuses any set that is not exactly the shards of one run.
 pub(super) fn order(shards: &[(&Path, Report)]) -> Result<Vec<usize>> {
     let refuse = |path: &Path, message: String| Err(Fault::input(message).in_file(path));
+    // This comes first, because the other files may be an earlier run's.
+    for (path, report) in shards {
+        if report.shard.as_ref().is_some_and(|label| label.plan.is_empty())
+            && let Some(fault) = stopped(path, report, "run")
+        {
+            return Err(fault);
+        }
+    }
     let (mut first, mut places, mut used) = (None, Vec::new(), HashMap::new());
     for (path, report) in shards {
         let Some(ShardLabel { shard, plan, inputs, .. }) = &report.shard else {
             return refuse(path, "this file is not from a run with `--shard`".into());
         };
         let name = format!("shard {}/{}", shard.number, shard.count);
-        if let Some(problem) = report.problems.first().filter(|_| plan.is_empty()) {
-            return refuse(path, format!("{name} did not run: {}", problem.stored.message));
-        }
         let run = (shard.count, plan, &report.setup);
         if *first.get_or_insert(run) != run || !(1..=shard.count).contains(&shard.number) {
             return refuse(

@@ -8,7 +8,6 @@ use rhai::{Dynamic, Engine, FnPtr, Map, NativeCallContext};
 
 use crate::call::Call;
 use crate::callback::require_arity;
-use crate::domain::Vocabulary;
 use crate::host::{Host, Site};
 use crate::options::Options;
 use crate::pack::{CampaignSize, Declaration, Judge};
@@ -62,11 +61,18 @@ fn install_declaration(
 }
 
 fn supports(host: &Host, capability: &str) -> Result<bool> {
-    let Vocabulary { capabilities, offered, .. } = &host.shared.vocabulary;
-    match capabilities.contains(&capability) {
-        true => Ok(offered.contains(&capability)),
-        false => Err(vocabulary::unknown("capability", capability, capabilities.iter().copied())),
+    require_capability(host, capability)?;
+    Ok(host.shared.vocabulary.offered.contains(&capability))
+}
+
+/// A domain lists the capabilities of all its backends, also of those that this build lacks. A
+/// scenario that needed any other would skip everywhere.
+fn require_capability(host: &Host, name: &str) -> Result<()> {
+    let known = &host.shared.vocabulary.capabilities;
+    if known.contains(&name) {
+        return Ok(());
     }
+    Err(vocabulary::unknown("capability", name, known.iter().copied()))
 }
 
 impl Host {
@@ -105,12 +111,8 @@ fn declare(
     };
     let (tags, needs) = (list("tags")?, list("needs")?);
 
-    // A name like no known one may belong to a backend that this build lacks, and skips.
-    let known = &host.shared.vocabulary.capabilities;
-    for need in needs.iter().filter(|need| !known.contains(&need.as_str())) {
-        if vocabulary::nearest(need, known.iter().copied()).is_some() {
-            return Err(vocabulary::unknown("capability", need, known.iter().copied()));
-        }
+    for need in &needs {
+        require_capability(host, need)?;
     }
 
     let declaration =
