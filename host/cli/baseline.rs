@@ -18,6 +18,8 @@ pub struct Baseline<'a> {
     pub run_label: &'a str,
     /// What to do about a difference.
     pub help: &'a str,
+    /// Whether that is of any use for a scenario that fails, as a bless is not.
+    pub helps_failures: bool,
 }
 
 impl Baseline<'_> {
@@ -48,7 +50,9 @@ impl Baseline<'_> {
         let block = actual.block(name);
         let block = block.ok_or_else(|| Fault::harness("a temporary file lost its scenario"))?;
         let difference = diff::scenario(self.pack, self.expected, (actual, block), exhibits)?;
-        result.difference = difference.map(|fault| self.advise(fault).into());
+        let is_helped = stopped_by.is_none() || self.helps_failures;
+        let difference = difference.map(|fault| if is_helped { self.advise(fault) } else { fault });
+        result.difference = difference.map(Into::into);
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! Turns the paths on the command line into a list of packs.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use clap::CommandFactory;
@@ -40,7 +40,8 @@ pub fn or_default(paths: &[PathBuf]) -> Vec<PathBuf> {
 fn walk(path: &Path) -> impl Iterator<Item = Result<DirEntry, walkdir::Error>> {
     let is_ours = |entry: &DirEntry| {
         let path = entry.path();
-        let is_cache = path.ends_with("node_modules") || path.join("CACHEDIR.TAG").exists();
+        let is_cache = entry.file_type().is_dir()
+            && (path.ends_with("node_modules") || path.join("CACHEDIR.TAG").exists());
         entry.depth() == 0 || !(is_hidden(path) || is_cache)
     };
     WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_ours)
@@ -61,6 +62,14 @@ pub fn files_below(path: &Path) -> impl Iterator<Item = Result<PathBuf>> {
                 .then(|| Err(unreadable(&at, &error.into())))
         }
     })
+}
+
+/// The files below each folder of `paths`, and in the folder called `beside` next to each pack
+/// there. A shell's `packs/*.rhai` names no folder, and must not hide what a removed pack left.
+pub fn files_around(paths: &[PathBuf], beside: &str) -> Result<Vec<PathBuf>> {
+    let folder = |path: PathBuf| if path.is_dir() { path } else { path.with_file_name(beside) };
+    let folders: BTreeSet<PathBuf> = or_default(paths).into_iter().map(folder).collect();
+    folders.iter().filter(|folder| folder.is_dir()).flat_map(|folder| files_below(folder)).collect()
 }
 
 /// In one order however the paths were given, and each pack once.

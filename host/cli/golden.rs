@@ -60,6 +60,15 @@ pub fn require_apart(packs: &[PackFile], setup: &Setup) -> Result<()> {
     Ok(())
 }
 
+/// How much of each pack a run has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    Whole,
+    /// The other shards have the rest.
+    Shard,
+    Filtered,
+}
+
 /// One pack's golden transcript, to check a run against or to bless.
 pub struct Golden<'a> {
     pack: &'a PackFile,
@@ -86,7 +95,13 @@ impl<'a> Golden<'a> {
         let transcript = self.stored.as_ref()?;
         let expected =
             Side { transcript, pack: transcript.packs.first(), label: "the golden transcript" };
-        Some(Baseline { pack: &self.pack.path, expected, run_label: "this run", help: ACCEPT })
+        Some(Baseline {
+            pack: &self.pack.path,
+            expected,
+            run_label: "this run",
+            help: ACCEPT,
+            helps_failures: false,
+        })
     }
 
     /// Adds to `report` what is wrong with the file as a whole. `has_run` says whether the run chose
@@ -126,8 +141,9 @@ impl<'a> Golden<'a> {
         &self,
         run: &Transcript,
         listing: &PackListing,
-        complete: bool,
+        scope: Scope,
     ) -> Result<Option<Staged>> {
+        let complete = scope == Scope::Whole;
         // Another shard may have blessed its part since the run began.
         let draft = Staged::take_turn(&self.path)?;
         let stored = read(&self.path).or_else(|fault| complete.then_some(None).ok_or(fault))?;
@@ -145,7 +161,7 @@ impl<'a> Golden<'a> {
             run.pack(&self.pack.name).map(|pack| (run, pack)),
             kept.and_then(|kept| Some((kept, kept.packs.first()?))),
         ];
-        let blocks = latest_blocks(listing, &sources);
+        let blocks = latest_blocks(listing, &sources, scope);
         blocks.iter().try_for_each(|(transcript, block)| transcript.require_intact(block))?;
         if stored.as_ref().is_some_and(|stored| self.is_current(stored, &run.setup, &blocks)) {
             return Ok(None);
@@ -182,14 +198,17 @@ fn read(path: &Path) -> Result<Option<Transcript>> {
     Ok(stored)
 }
 
-/// Each scenario from the first source that has it: those that the pack declares, then the rest.
+/// Each scenario from the first source that has it: those that the pack declares, then any
+/// orphans, which only a filtered run keeps.
 fn latest_blocks<'a>(
     listing: &PackListing,
     sources: &[Option<Sourced<'a, Pack>>],
+    scope: Scope,
 ) -> Vec<Sourced<'a, Block>> {
     let sources = sources.iter().flatten();
     let declared = listing.scenarios.iter().map(|scenario| &scenario.name);
     let recorded = sources.clone().flat_map(|(_, pack)| &pack.blocks).map(|block| &block.name);
+    let recorded = recorded.filter(|_| scope == Scope::Filtered);
     let mut seen = HashSet::new();
     let names = declared.chain(recorded).filter(|name| seen.insert(*name));
     let latest = |name: &String| {
@@ -203,34 +222,30 @@ pub fn bless(
     goldens: &[Golden],
     listings: &[PackListing],
     run: &Transcript,
-    complete: bool,
+    scope: Scope,
 ) -> Result<usize> {
-    let due = goldens.iter().zip(listings).filter(|(golden, _)| {
-        run.pack(&golden.pack.name).is_some() || complete && golden.path.exists()
+    let due = goldens.iter().zip(listings).filter(|(golden, listing)| {
+        let is_emptied = || listing.scenarios.is_empty() && golden.path.exists();
+        run.pack(&golden.pack.name).is_some() || scope != Scope::Filtered && is_emptied()
     });
     let due = Vec::from_iter(due);
     allow_open_files(due.len());
-    let staged = due.iter().map(|(golden, listing)| golden.stage(run, listing, complete));
+    let staged = due.iter().map(|(golden, listing)| golden.stage(run, listing, scope));
     let staged: Vec<Staged> = staged.filter_map(Result::transpose).collect::<Result<_>>()?;
     staged.into_iter().try_for_each(Staged::commit).map(|()| due.len())
 }
 
-/// The golden files in the searched folders whose pack is gone.
+/// The golden files in or beside `paths` whose pack is gone.
 pub fn orphans(paths: &[PathBuf], packs: &[PackFile], setup: &Setup) -> Result<Vec<Fault>> {
-    let claimed: HashSet<PathBuf> =
+    let mut seen: HashSet<PathBuf> =
         packs.iter().map(|pack| identity(&path_of(pack, setup))).collect();
     let mut orphans = Vec::new();
-    for folder in discover::or_default(paths).iter().filter(|path| path.is_dir()) {
-        for file in discover::files_below(folder) {
-            let file = file?;
-            if pack_of(&file, setup).is_some_and(|pack| !pack.exists())
-                && !claimed.contains(&identity(&file))
-            {
-                let fault = Fault::failed("this golden transcript is an orphan: its pack is gone");
-                orphans.push(
-                    fault.help("rename or delete the file, or restore the pack").in_file(&file),
-                );
-            }
+    for file in discover::files_around(paths, FOLDER)? {
+        if pack_of(&file, setup).is_some_and(|pack| !pack.exists()) && seen.insert(identity(&file))
+        {
+            let fault = Fault::failed("this golden transcript is an orphan: its pack is gone");
+            let help = "rename or delete the file, or restore the pack";
+            orphans.push(fault.help(help).in_file(&file));
         }
     }
     Ok(orphans)

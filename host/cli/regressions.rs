@@ -1,10 +1,10 @@
 //! Finds saved counterexamples that no run would replay, and that would so count as fixed.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
 
 use crun_core::campaign::Regressions;
-use crun_core::files::{folder_of, identity};
+use crun_core::files::identity;
 use crun_core::{Fault, Result, vocabulary};
 use crun_runner::PackListing;
 
@@ -20,31 +20,21 @@ pub fn orphans(paths: &[PathBuf], packs: &[PackListing]) -> Result<Vec<Fault>> {
     let mut orphans: Vec<Fault> = owners.values().flat_map(|packs| of_campaigns(packs)).collect();
 
     let mut seen: HashSet<PathBuf> = owners.into_keys().collect();
-    for folder in folders(paths).iter().filter(|folder| folder.is_dir()) {
-        for file in discover::files_below(folder) {
-            let file = file?;
-            if let Some(pack) = Regressions::pack_of(&file)
-                && !pack.exists()
-                && seen.insert(identity(&file))
-                && Regressions::load(&file)?.names().next().is_some()
-            {
-                let message = format!(
-                    "the saved counterexamples of {} can no longer be replayed: the pack is gone",
-                    pack.display()
-                );
-                let help = "give the file the pack's new name, or delete it";
-                orphans.push(Fault::failed(message).help(help).in_file(&file));
-            }
+    for file in discover::files_around(paths, Regressions::FOLDER)? {
+        if let Some(pack) = Regressions::pack_of(&file)
+            && !pack.exists()
+            && seen.insert(identity(&file))
+            && Regressions::load(&file)?.names().next().is_some()
+        {
+            let message = format!(
+                "the saved counterexamples of {} can no longer be replayed: the pack is gone",
+                pack.display()
+            );
+            let help = "give the file the pack's new name, or delete it";
+            orphans.push(Fault::failed(message).help(help).in_file(&file));
         }
     }
     Ok(orphans)
-}
-
-/// A shell's `packs/*.rhai` names no folder, so the one beside each pack is searched too.
-fn folders(paths: &[PathBuf]) -> BTreeSet<PathBuf> {
-    let beside = |pack: &Path| folder_of(&Regressions::path_of(&pack.to_string_lossy())).to_owned();
-    let paths = discover::or_default(paths).into_iter();
-    paths.map(|path| if path.is_dir() { path } else { beside(&path) }).collect()
 }
 
 /// `owners` are the packs of one regression file, and there is at least one.

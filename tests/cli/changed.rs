@@ -85,7 +85,7 @@ fn a_scenario_that_also_fails_is_listed_once_as_failed_with_its_difference() {
     let merged = project.crun(&format!("merge 1.json {REPORTS}"));
     for run in [run, merged] {
         run.exits(1).says("1 passed, 1 failed, 0 skipped").omits("problem");
-        run.says("its own fault").says(DIFFERENCE);
+        run.says("its own fault").says(DIFFERENCE).omits("--bless");
     }
     for report in ["r.json", "r.xml", "r.md", "r.html"] {
         let text = project.read(report);

@@ -70,7 +70,21 @@ fn a_pack_that_is_gone_or_emptied_fails_the_check() {
     project.write("q.rhai", "scenario(\"q\", || assert(true));").crun(". --bless").exits(0);
     project.write("p.rhai", "").crun(". --check").exits(1).says("the orphan `one`");
     std::fs::remove_file(project.path("p.rhai")).unwrap();
-    project.crun(". --check").exits(1).says("its pack is gone").says(GOLDEN);
+    for paths in [".", "q.rhai", ". q.rhai"] {
+        let run = project.crun(&format!("{paths} --check"));
+        run.exits(1).says("its pack is gone").says(GOLDEN).says("the 1 problem");
+    }
+}
+
+#[test]
+fn shards_that_bless_drop_the_orphans_as_one_run_would() {
+    let project = blessed();
+    project.write("q.rhai", "scenario(\"q\", || assert(true));").crun(". --bless").exits(0);
+    project.edit("p.rhai", "\"two\"", "\"deux\"").write("q.rhai", "");
+    for number in [1, 2] {
+        project.crun(&format!(". --bless --shard {number}/2")).exits(0);
+    }
+    project.crun(". --check").exits(0).says("2 passed");
 }
 
 #[test]

@@ -110,6 +110,7 @@ fn the_saved_steps_of_a_campaign_that_is_gone_fail_every_run_until_they_are_mend
     let project = failed_once();
     let fixed = project.edit("p.rhai", "a.amount < 100", "true").read("p.rhai");
     project.write("p.rhai", r#"scenario("c", || assert(true));"#).crun(".").exits(1).says(GONE);
+    project.write("p.rhai", "").crun(".").exits(1).says(GONE);
 
     project.write("p.rhai", fixed.replace("fuzz(\"c\"", "fuzz(\"c2\""));
     for line in ["p.rhai", ".", "p.rhai -k c2", "p.rhai --bless", "p.rhai --shard 1/2"] {

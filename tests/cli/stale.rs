@@ -1,9 +1,9 @@
-//! No report of an earlier run is left where CI looks for this one's.
+//! No report or transcript of an earlier run is left where CI looks for this one's.
 
 use crate::project::{Project, Run};
 
 const OUTPUTS: &str = "--transcript t --report json=j --report=junit=x --report markdown=m --report html=h --bundle b";
-const FILES: [&str; 5] = ["j", "x", "m", "h", "b/index.json"];
+const FILES: [&str; 6] = ["t", "j", "x", "m", "h", "b/index.json"];
 
 fn after_a_pass() -> Project {
     let project = Project::with_body("assert(true)");
@@ -23,28 +23,32 @@ fn a_usage_error_leaves_none() {
 }
 
 #[test]
-fn a_run_that_starts_no_scenario_leaves_its_own_report_and_the_old_transcript() {
+fn a_run_that_starts_no_scenario_leaves_its_own_report_and_no_transcript() {
     for (source, options, code) in [("(", "", 2), ("scenario(\"s\", || 1);", "-k absent", 4)] {
         let project = after_a_pass();
-        let earlier = project.read("t");
         project.write("p.rhai", source).crun(&format!("p.rhai {options} {OUTPUTS}")).exits(code);
         assert_eq!(project.json("j")["status"], "error");
-        assert_eq!(project.read("t"), earlier);
+        assert!(!project.path("t").exists());
     }
 }
 
 #[test]
 fn a_subcommand_that_fails_early_leaves_none() {
-    for line in ["replay absent --report json=j", "merge absent --report json=j"] {
+    for (line, file) in [
+        ("replay absent --report json=j", "j"),
+        ("merge absent --report json=j", "j"),
+        ("merge absent --transcript t", "t"),
+    ] {
         let project = after_a_pass();
         project.crun(line).exits(2);
-        assert!(!project.path("j").exists(), "{line}");
+        assert!(!project.path(file).exists(), "{line}");
     }
 }
 
 #[test]
 fn an_input_or_another_kind_of_file_is_never_removed() {
-    let project = after_a_pass();
+    let (project, golden) = (after_a_pass(), "transcripts/p.double.fixture.jsonl");
+    project.crun("p.rhai --bless").exits(0);
     project
         .write("notes", "{ \"mine\": 1 }")
         .crun("p.rhai --shard 1/2 --report json=1 --transcript 1t")
@@ -52,6 +56,8 @@ fn an_input_or_another_kind_of_file_is_never_removed() {
     for (line, file) in [
         ("--bogus --report json=notes", "notes"),
         ("repaly --transcript t", "t"),
+        ("--transcript t replay", "t"),
+        (&format!("p.rhai --transcript {golden}"), golden),
         ("merge j --report json=./j", "j"),
         ("merge --report json=1 2", "1"),
         ("merge --transcript 1t 2t", "1t"),

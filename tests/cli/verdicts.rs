@@ -43,7 +43,9 @@ fn an_output_that_cannot_be_written_is_in_every_other() {
     project.transcript("p.rhai");
     run_shards(&project, "");
     let merge = "merge 1.json 2.json 1.jsonl 2.jsonl";
+    project.shell("mkdir full; ln -s /dev/full full/index.json").exits(0);
     for line in [
+        format!("p.rhai {REPORTS} --bundle full"),
         format!("p.rhai {REPORTS} --report junit=/dev/full"),
         format!("p.rhai --report junit=/dev/full {REPORTS}"),
         format!("p.rhai {REPORTS} --transcript /dev/full"),

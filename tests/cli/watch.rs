@@ -122,6 +122,17 @@ fn its_own_outputs_start_no_run_and_nothing_piles_up() {
 }
 
 #[test]
+fn mending_a_regression_file_starts_the_next_run() {
+    let project = Project::new();
+    project.write("packs/p.rhai", passing("s"));
+    project.write("packs/regressions/p.json", include_str!("../stored/regressions-v1.json"));
+    let watch = Watch::start(&project, "");
+    watch.runs(&["can no longer be replayed"]);
+    fs::remove_file(project.path("packs/regressions/p.json")).unwrap();
+    assert!(!watch.until(IDLE).contains("did not pass"));
+}
+
+#[test]
 fn a_save_during_a_run_is_not_lost() {
     let project = Project::new();
     let pack = r#"import "./word" as word; print(word::WORD); scenario("s", || expect(service("gate").request("a")).accepted());"#;

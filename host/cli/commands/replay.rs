@@ -107,7 +107,7 @@ fn compare(
     let label = recorded.path.display().to_string();
     let baseline = |pack| {
         let expected = Side { transcript: recorded, pack: recorded.pack(pack), label: &label };
-        Baseline { pack, expected, run_label: "the replay", help: &help }
+        Baseline { pack, expected, run_label: "the replay", help: &help, helps_failures: true }
     };
     let baselines = Vec::from_iter(packs.iter().map(|pack| Some(baseline(&pack.name))));
     session.run(suite, packs, jobs, &baselines, None)?;

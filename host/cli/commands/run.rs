@@ -11,7 +11,7 @@ use crun_report::{Exit, count};
 use crun_runner::{CampaignSettings, Job, PackListing};
 
 use crate::discover::{self, PackFile};
-use crate::golden::{self, Golden};
+use crate::golden::{self, Golden, Scope};
 use crate::options::{Run, Selection};
 use crate::outputs::{self, bundle};
 use crate::session::{Session, Stop, scratch_transcript};
@@ -65,9 +65,12 @@ impl Run {
         self.check || self.bless
     }
 
-    /// Whether every scenario of each pack runs here.
-    fn is_complete(&self) -> bool {
-        !self.selection.is_filtered() && self.selection.shard.is_none()
+    fn scope(&self) -> Scope {
+        match self.selection.shard {
+            _ if self.selection.is_filtered() => Scope::Filtered,
+            Some(_) => Scope::Shard,
+            None => Scope::Whole,
+        }
     }
 }
 
@@ -88,6 +91,7 @@ fn run(
         progress: None,
     };
     let suite = session.load(packs, uses_goldens || options.transcript.is_some(), campaigns)?;
+    session.report.add_problems(regressions::orphans(&selection.paths, &suite.packs)?);
     let Some(mut jobs) = session.choose(selection, suite) else { return Ok(()) };
     let all_skip = jobs.iter().all(|job| suite.skips(*job));
     if let Some(ShardLabel { shard, plan, .. }) = &mut session.report.shard {
@@ -101,7 +105,6 @@ fn run(
     }
     let goldens = open_goldens(session, options, packs)?;
     let baselines = Vec::from_iter(goldens.iter().filter(|_| *check).map(Golden::baseline));
-    session.report.add_problems(regressions::orphans(&selection.paths, &suite.packs)?);
 
     let file = match &options.transcript {
         Some(path) => Some(Staged::create(path)?),
@@ -121,8 +124,7 @@ fn run(
             // A shard may have been dealt only the scenarios that skip.
             Exit::Passed | Exit::NothingRan => {
                 let this_run = Transcript::open(file.path())?;
-                let written =
-                    golden::bless(&goldens, &suite.packs, &this_run, options.is_complete())?;
+                let written = golden::bless(&goldens, &suite.packs, &this_run, options.scope())?;
                 format!("blessed {}", count(written, "golden transcript"))
             }
             _ => "nothing was blessed, because the run did not pass".into(),
@@ -142,7 +144,8 @@ fn open_goldens<'a>(
     if !options.uses_goldens() {
         return Ok(Vec::new());
     }
-    let (setup, to_replace) = (&session.report.setup, options.bless && options.is_complete());
+    let (setup, to_replace) =
+        (&session.report.setup, options.bless && options.scope() == Scope::Whole);
     golden::require_apart(packs, setup)?;
     packs.iter().map(|pack| Golden::open(pack, setup, to_replace)).collect()
 }

@@ -1,6 +1,5 @@
-//! Removes an earlier run's verdict from where this one is to write its own: a report, or a shard's
-//! transcript. However this run ends, be it by a usage error or a kill, neither CI nor a merge can
-//! then take the old for the new.
+//! Removes an earlier run's report or transcript from where this one is to write its own. However
+//! this run ends, be it by a usage error or a kill, nothing can then take the old for the new.
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -9,14 +8,17 @@ use crun_core::files::{Destination, head, identity};
 use crun_core::vocabulary::nearest;
 
 use super::bundle::index_path;
+use crate::golden::is_golden_path;
 use crate::options::arguments::Arguments;
 
-/// How each kind of file with a verdict begins, and what soon follows.
+const TRANSCRIPT: &str = "{\"crun_transcript\":";
+
+/// How each kind of output begins, and what soon follows.
 const SIGNS: [(&str, &str); 7] = [
     ("{", "\"crun_report\":"),
     ("{", "\"crun_bench\":"),
     ("{", "\"crun_bundle\":"),
-    ("{\"crun_transcript\":", ",\"needs_report\":"),
+    (TRANSCRIPT, ""),
     ("<?xml", "<testsuites name=\"crun"),
     ("<!DOCTYPE html>", "<title>crun"),
     ("# crun: ", ""),
@@ -25,8 +27,8 @@ const SIGNS: [(&str, &str); 7] = [
 /// What marks a shard's JSON report, and its transcript.
 const SHARD_MARKS: [&str; 2] = ["\"shard\": {", "\"shard\":{"];
 
-/// The subcommands whose input a shard's file can be.
-const SHARD_READERS: [&str; 3] = ["merge", "diff", "replay"];
+/// The subcommands that read an earlier run's files.
+const READERS: [&str; 3] = ["merge", "diff", "replay"];
 
 type Target = fn(&str) -> PathBuf;
 
@@ -48,25 +50,28 @@ pub fn discard(arguments: &Arguments, has_parsed: bool) {
     let is_output = |index| outputs.iter().any(|(named_at, _)| *named_at == index);
     let others = arguments.0.iter().enumerate().filter(|(index, _)| !is_output(*index));
     let others = others.map(|(_, word)| word);
-    let is_reader = |word: &str| nearest(word, SHARD_READERS).is_some();
-    let reads_shards = arguments.values("shard").next().is_none()
+    let is_reader = |word: &str| nearest(word, READERS).is_some();
+    let may_read = arguments.values("shard").next().is_none()
         && others.clone().filter_map(|word| word.to_str()).any(is_reader);
+    let is_merge = arguments.0.first().is_some_and(|word| word == "merge");
     for (_, file) in &outputs {
-        if has_earlier_verdict(file, reads_shards)
-            && !others.clone().any(|word| identity(Path::new(word)) == identity(file))
+        let head = head(file);
+        let head = String::from_utf8_lossy(&head);
+        // In `crun replay --transcript FILE`, the option is the mistake and the file is an input.
+        let is_readable = SHARD_MARKS.iter().any(|mark| head.contains(mark))
+            || head.starts_with(TRANSCRIPT) && !is_merge;
+        let is_input = || {
+            may_read && is_readable
+                || is_golden_path(file)
+                || others.clone().any(|word| identity(Path::new(word)) == identity(file))
+        };
+        if SIGNS.iter().any(|(start, sign)| head.starts_with(start) && head.contains(sign))
+            && Destination::of(file) == Destination::File
+            && !is_input()
         {
             remove(file);
         }
     }
-}
-
-fn has_earlier_verdict(file: &Path, reads_shards: bool) -> bool {
-    let head = head(file);
-    let head = String::from_utf8_lossy(&head);
-    let may_be_input = reads_shards && SHARD_MARKS.iter().any(|mark| head.contains(mark));
-    Destination::of(file) == Destination::File
-        && SIGNS.iter().any(|(start, sign)| head.starts_with(start) && head.contains(sign))
-        && !may_be_input
 }
 
 /// A link stays, and its file is emptied. A file that cannot be removed cannot be replaced either,

@@ -32,13 +32,14 @@ impl<'a> Inputs<'a> {
         inputs
     }
 
-    /// A run reads its regression files and then writes them, so they are left out.
+    /// A run reads its regression files and then writes them, so those count as they are now.
     pub fn add(&mut self, read: Vec<(PathBuf, Stamp)>) {
         let packs = self.stamps.keys().filter(|file| is_script(file));
         let written =
             BTreeSet::from_iter(packs.map(|pack| Regressions::path_of(&pack.to_string_lossy())));
-        for (file, stamp) in read.into_iter().filter(|(file, _)| !written.contains(file)) {
-            self.stamps.entry(file).or_insert(stamp);
+        for (file, then) in read {
+            let known = if written.contains(&file) { stamp(&file) } else { then };
+            self.stamps.entry(file).or_insert(known);
         }
     }
 

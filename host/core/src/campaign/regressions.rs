@@ -12,7 +12,6 @@ use crate::files::{self, Staged, unwritable};
 use crate::limits::FIXTURE_BYTES;
 use crate::{Fault, Result};
 
-const FOLDER: &str = "regressions";
 const FORMAT_VERSION: u64 = 1;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -55,15 +54,19 @@ struct Versioned {
 }
 
 impl Regressions {
+    /// The folder of these files, beside their packs.
+    pub const FOLDER: &str = "regressions";
+
     pub fn path_of(pack: &str) -> PathBuf {
         let name = Path::new(pack).with_extension("json");
-        Path::new(pack).with_file_name(FOLDER).join(name.file_name().unwrap_or_default())
+        Path::new(pack).with_file_name(Self::FOLDER).join(name.file_name().unwrap_or_default())
     }
 
     /// The pack that a regression file belongs to.
     pub fn pack_of(file: &Path) -> Option<PathBuf> {
         let folder = files::folder_of(file);
-        let is_ours = folder.ends_with(FOLDER) && file.extension()? == "json" && Self::is_one(file);
+        let is_ours =
+            folder.ends_with(Self::FOLDER) && file.extension()? == "json" && Self::is_one(file);
         let name = file.with_extension("rhai");
         is_ours.then(|| folder.with_file_name(name.file_name().unwrap_or_default()))
     }
