@@ -97,7 +97,19 @@ fn no_old_shard_passes_for_one_that_stopped_on_a_usage_error() {
         let project = Project::with_body("assert(true)");
         shards_and_merge(&project, SHARD).exits(0);
         shards_and_merge(&project, &SHARD.replace(from, to)).exits(2);
-        assert_eq!(std::fs::read_dir(project.path("out")).unwrap().count(), 0, "{to}");
+        for file in std::fs::read_dir(project.path("out")).unwrap() {
+            assert_eq!(file.unwrap().metadata().unwrap().len(), 0, "{to}");
+        }
+    }
+}
+
+#[test]
+fn nor_does_one_whose_files_had_other_names() {
+    for files in ["--transcript out/#.jsonl", "--transcript out/new-#", "--report json=out/new-#"] {
+        let project = Project::with_body("assert(true)");
+        shards_and_merge(&project, SHARD).exits(0);
+        let merge = shards_and_merge(&project, &format!("--bogus --shard #/2 {files}"));
+        merge.exits(2).says("its shard stopped before it could write it");
     }
 }
 

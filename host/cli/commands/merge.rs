@@ -21,6 +21,11 @@ pub fn execute(
         reports.iter().map(|(_, path)| path.as_path()).chain(transcript),
         &inputs,
     )?;
+    if let Some(file) = inputs.iter().find(|file| outputs::is_empty_file(file)) {
+        return Err(Fault::input("the file is empty: its shard stopped before it could write it")
+            .help("that shard's own output says why")
+            .in_file(file));
+    }
     let (transcripts, json): (Vec<&Path>, Vec<&Path>) =
         inputs.iter().partition(|file| Transcript::has_header(file));
     let json: Vec<_> =

@@ -1,6 +1,7 @@
 //! `crun PATH...`
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use crun_core::files::Staged;
 use crun_core::result::{Keep, Status};
@@ -47,7 +48,7 @@ pub fn execute(crun: Crun, options: &Run) -> Result<Exit> {
     match (&options.transcript, &session.report.shard) {
         // A shard that did not run says so, where that replaces nothing.
         (Some(path), Some(label))
-            if transcript.is_some() || !path.exists() && !interrupt::is_requested() =>
+            if transcript.is_some() || is_vacant(path) && !interrupt::is_requested() =>
         {
             session.shard_transcript =
                 Some(outputs::shard::transcript(path, label.clone(), transcript));
@@ -58,6 +59,10 @@ pub fn execute(crun: Crun, options: &Run) -> Result<Exit> {
         _ => {}
     }
     Ok(session.finish(result))
+}
+
+fn is_vacant(path: &Path) -> bool {
+    !path.exists() || outputs::is_empty_file(path)
 }
 
 impl Run {

@@ -68,6 +68,10 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut Staged) -> io::Result<()>) -> R
     draft(path, fill)?.commit()
 }
 
+pub fn is_empty_file(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| found.is_file() && found.len() == 0)
+}
+
 fn would_replace(what: &str, target: &Path) -> Fault {
     Fault::input(format!("this output would replace {what}")).in_file(target)
 }

@@ -6,10 +6,13 @@ use std::path::{Path, PathBuf};
 
 use crun_core::files::{Destination, head, identity};
 use crun_core::vocabulary::nearest;
+use crun_report::Format;
 
 use super::bundle::index_path;
+use super::kind_of_input;
 use crate::golden::is_golden_path;
 use crate::options::arguments::Arguments;
+use crate::options::values;
 
 const TRANSCRIPT: &str = "{\"crun_transcript\":";
 
@@ -71,6 +74,25 @@ pub fn discard(arguments: &Arguments, has_parsed: bool) {
         {
             remove(file);
         }
+    }
+    if arguments.values("shard").next().is_some() {
+        reserve_shard_files(arguments);
+    }
+}
+
+/// Leaves an empty file, which the merge refuses, until the shard has written its own. The folder
+/// may hold all of an earlier run's shards under other names, and those would merge.
+fn reserve_shard_files(arguments: &Arguments) {
+    let transcripts = arguments.values("transcript").map(|(_, file)| file);
+    let reports = arguments.values("report").filter_map(|(_, value)| {
+        let (format, file) = values::report(value).ok()?;
+        (format == Format::Json).then_some(file)
+    });
+    // What follows an option whose value is missing is the next option.
+    let files = transcripts.filter(|file| !file.starts_with('-')).map(PathBuf::from).chain(reports);
+    for file in files.filter(|file| kind_of_input(file).is_none()) {
+        // It fails if the file is there, or its folder is not. Nothing needs hiding then.
+        let _ = File::create_new(file);
     }
 }
 
