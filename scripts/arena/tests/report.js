@@ -85,7 +85,7 @@ test("a difference from the golden transcript is shown side by side", async (t) 
   const [removed, added] = await Promise.all(["td.removed", "td.added"].map((side) => page.locator(side).first().boundingBox()));
   assert(removed && added && removed.y === added.y && removed.x + removed.width <= added.x);
   assert.match(await page.locator("td.added mark").first().innerText(), /freeze/);
-  await look("report-difference", entry(page, "differs"));
+  await look("report-difference", entry(page, "changed"));
 
   ends(write("diff", "packs/transcripts/payments.double.fixture.jsonl", "now.jsonl"), 1, "1 difference");
   await page.emulateMedia({ colorScheme: "dark" });

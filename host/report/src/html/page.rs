@@ -10,7 +10,7 @@ const STYLE: &str = concat!(include_str!("assets/theme.css"), include_str!("asse
 const SCRIPT: &str = include_str!("assets/filter.js");
 
 // A browser uses only the style sheet and the script with these hashes. A test keeps them right.
-const STYLE_HASH: &str = "sha256-c5jJcwU27RB6gu1GvVH/v//2kxgCqaxCP8NWThCsEfE=";
+const STYLE_HASH: &str = "sha256-ZdLvk4MiC94sgT2CjozjIbDEBQ6PxCnj0RqhQ5+35dc=";
 const SCRIPT_HASH: &str = "sha256-cLzO9q+XSVivA/g17L6ChTALXwWIiZXHi1whxPqQAxc=";
 
 pub(super) fn write<W: Write>(
