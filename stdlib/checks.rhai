@@ -10,7 +10,7 @@ fn balances(sim, actor, token, spendable, pending) {
 
 /// The escrow is exactly what `actors` hold, so they must be all the holders.
 fn conserved(sim, actors, token) {
-    expect(flows::holdings(sim, actors, token)).eq(secret(sim.escrow(token)));
+    expect(flows::holdings(sim, actors, token)).eq(sim.escrow(token));
 }
 
 /// Declares `conserved` as an invariant.

@@ -18,7 +18,7 @@ fn funded(token, balances) {
     let sim = simulator();
     for actor in balances.keys() {
         sim.register(actor, token);
-        if secret(balances[actor]) > 0 {
+        if big(balances[actor]) != 0 {
             fund(sim, actor, token, balances[actor]);
         }
     }

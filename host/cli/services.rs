@@ -1,4 +1,4 @@
-//! Which program each service is: from `--service`, or else from crun.toml.
+//! What crun.toml says: which program each service is, and what packs may read of the environment.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use std::time::Duration;
 use crun_core::files::{blame_typography, folder_of, read_text};
 use crun_core::limits::SOURCE_BYTES;
 use crun_core::{Fault, Place, Result};
-use crun_service::Program;
+use crun_service::{Environment, Program};
 use serde::Deserialize;
 
 use crate::discover::PackFile;
@@ -17,6 +17,8 @@ pub const SETTINGS_FILE: &str = "crun.toml";
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Settings {
+    #[serde(default)]
+    env: Vec<String>,
     #[serde(default)]
     services: BTreeMap<String, String>,
 }
@@ -57,6 +59,21 @@ pub fn programs(
     Ok(programs)
 }
 
+/// Each pack may read only what its own project lists.
+pub fn environment(packs: &[PackFile]) -> Result<Environment> {
+    let mut of_folder = BTreeMap::<&Path, Vec<String>>::new();
+    let mut of_pack = BTreeMap::new();
+    for pack in packs {
+        let folder = folder_of(Path::new(&pack.path));
+        if !of_folder.contains_key(folder) {
+            let settings = settings_file(folder).map(|file| read(&file)).transpose()?;
+            of_folder.insert(folder, settings.map(|settings| settings.env).unwrap_or_default());
+        }
+        of_pack.insert(PathBuf::from(&pack.path), of_folder[folder].clone());
+    }
+    Ok(Environment(of_pack))
+}
+
 /// The nearest to a folder of packs, or else above the folder that crun runs in.
 fn settings_file(folder: &Path) -> Option<PathBuf> {
     let here = std::env::current_dir().ok()?;
@@ -74,7 +91,12 @@ fn read(file: &Path) -> Result<Settings> {
         let line = error.span().map_or(0, |span| {
             text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1
         });
-        let fault = Fault::input(format!("bad settings: {}", error.message()));
+        let mut fault = Fault::input(format!("bad settings: {}", error.message()));
+        let is_env = |line: &str| line.split('=').next().is_some_and(|key| key.trim() == "env");
+        if text.lines().nth(line.wrapping_sub(1)).is_some_and(is_env) {
+            fault.help =
+                Some("write `env = [\"NAME\"]` at the top of the file, above `[services]`".into());
+        }
         blame_typography(fault.at(Place::new(file.display(), line, 0)), &text)
     })
 }

@@ -96,7 +96,8 @@ impl<'a> Session<'a> {
             label.inputs =
                 programs.values().chain(&backend).map(fingerprints::of_program).collect();
         }
-        domains.push(Box::new(crun_service::ServiceDomain::new(programs)));
+        let environment = services::environment(packs)?;
+        domains.push(Box::new(crun_service::ServiceDomain::new(programs, environment)));
         self.widened = campaigns.runs.is_some() || campaigns.time.is_some();
         campaigns.progress =
             Some(|now| show_progress(now.name, now.runs, now.planned_runs, now.steps, now.elapsed));

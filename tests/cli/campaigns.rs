@@ -179,7 +179,7 @@ fn a_mistake_in_a_campaign_is_an_error_with_its_cause() {
     for (set_up, cause) in [
         (r#"action("a", #{ n: 5 }, |a| 1);"#, "must be a range or an array"),
         (r#"action("a", #{ n: 5..5 }, |a| 1);"#, "`n` is empty"),
-        (r#"action("a", #{ n: [secret(1)] }, |a| 1);"#, "cannot save"),
+        (r#"action("a", #{ n: [|| 1] }, |a| 1);"#, "cannot save"),
         (r#"action("a", #{ n: 0..5 }, || 1);"#, "wrong number of arguments"),
         (r#"action("a", #{ amount: 0..5 }, |a| a.amonut);"#, "did you mean `amount`?"),
         (r#"action("a", || 1); action("a", || 2);"#, "two actions are named"),

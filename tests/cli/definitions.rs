@@ -13,7 +13,7 @@ fn the_files_declare_functions_methods_properties_and_the_stdlib() {
         ("crun", "/// Saves the state.\nfn snapshot(sim: Simulator) -> Snapshot;\n"),
         ("crun", "fn deposit(sim: Simulator, actor: String, token: String, amount: ?) -> Outcome;"),
         ("crun", "fn get accepted(outcome: Outcome) -> bool;"),
-        ("crun", "fn secret(number: ?) -> Private;"),
+        ("crun", "fn secret(value: ?) -> ?;"),
         ("rhai", "\nfn push(_: ?, _: ?) -> ?;\n"),
         ("token", "\nmodule \"./token\";\n"),
         ("token", "/// The kind of each event, in order.\nfn kinds(events: ?) -> ?;\n"),

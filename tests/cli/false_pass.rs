@@ -32,7 +32,11 @@ fn a_refusal_must_be_read() {
                 "fail",
                 unread,
             ),
-            ("let kept = refuse.call(); log(kept); kept.events; kept.lost;", "fail", unread),
+            (
+                "let kept = refuse.call(); log(kept); log(kept.events); log(kept.lost);",
+                "fail",
+                unread,
+            ),
             ("loop { refuse.call(); }", "fail", unread),
             ("refuse.call(); expect(1).eq(2);", "fail", unread),
             (
@@ -45,7 +49,7 @@ fn a_refusal_must_be_read() {
             (r#"invariant("i", || { refuse.call(); true });"#, "fail", unread),
             ("if refuse.call().accepted { throw 1; }", "pass", ""),
             (
-                r#"let kept = refuse.call(); sim.withdraw("alice", "usd", 1); sim.withdraw("alice", "usd", 1); kept.reason;"#,
+                r#"let kept = refuse.call(); sim.withdraw("alice", "usd", 1); sim.withdraw("alice", "usd", 1); log(kept.reason);"#,
                 "pass",
                 "",
             ),
@@ -209,7 +213,7 @@ fn an_error_or_a_loss_is_no_rejection() {
             ),
             (r#"expect(sim.deposit("bob", "usd", -1)).rejected()"#, "error", "cannot be negative"),
             (
-                r#"let never_built = sim.withdraw("bob", "usd", 1); never_built.reason; expect(sim.resubmit(never_built)).rejected()"#,
+                r#"let never_built = sim.withdraw("bob", "usd", 1); log(never_built.reason); expect(sim.resubmit(never_built)).rejected()"#,
                 "fail",
                 "nothing to send again",
             ),

@@ -46,7 +46,10 @@ fn a_poisoned_fixture_is_refused_with_its_cause_and_place() {
             "unknown token `usd`",
         ),
         (format!("{{\"version\": 1, \"description\": {}", "[".repeat(100_000)), "description"),
-        (accounts(&[r#""actor": "a", "spendable": null"#]), "invalid type: null"),
+        (
+            accounts(&[r#""actor": "a", "spendable": null"#]),
+            "expected an integer or a string of digits",
+        ),
         (accounts(&[r#""actor": "a", "commitments": [417233]"#]), "invalid type: integer"),
         (accounts(&[r#""actor": "a", "frozn": true"#]), "did you mean `frozen`?"),
         (
@@ -59,8 +62,8 @@ fn a_poisoned_fixture_is_refused_with_its_cause_and_place() {
         ),
         (accounts(&[r#""actor": "a", "spendable": 417233.5"#]), "f.json:2:"),
         (
-            accounts(&[r#""actor": "a", "pending": 18446744073709551616"#]),
-            "write a large one as a string",
+            accounts(&[r#""actor": "a", "pending": 1e20"#]),
+            "a whole number with no point or exponent",
         ),
         (accounts(&[r#""actor": "a", "public": "417,233""#]), "digits alone"),
         (

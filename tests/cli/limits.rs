@@ -59,7 +59,7 @@ fn each_budget_stops_its_own_kind_of_loop() {
         ("memory=8", r#"let text = "x"; loop { text += text; }"#, "8 MiB of memory"),
         ("memory=8", "blob(1 << 40);", "limit of memory"),
         ("memory=8", "[1].pad(9223372036854775807, 0);", "limit of memory"),
-        ("seconds=1", "let all = []; all.pad(100_000, 0); loop { all.contains(1); }", "1 seconds"),
+        ("seconds=1", "let all = []; all.pad(100_000, 0); loop { all.index_of(1); }", "1 seconds"),
     ] {
         Project::with_body(&format!("{FUNDED} {body}"))
             .crun(&format!("p.rhai --limit {limit}"))

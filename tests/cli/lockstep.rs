@@ -170,7 +170,7 @@ fn a_declaration_excuses_only_its_own_operation_backends_case_and_pack() {
 
 #[test]
 fn a_declared_divergence_that_no_longer_occurs_fails() {
-    let agrees = r#"let first = sim.merge("alice", "usd"); first.accepted;
+    let agrees = r#"let first = sim.merge("alice", "usd"); log(first.accepted);
         sim.deposit("alice", "usd", 1); sim.resubmit(first)"#;
     let project = declaring(EMPTY_MERGE, agrees, "assert(true)");
     for backends in ["double,stellar", "double"] {

@@ -6,6 +6,7 @@ mod annotations;
 mod arena;
 mod campaigns;
 mod changed;
+mod closures;
 mod debugging;
 mod definitions;
 #[cfg(feature = "signing")]
@@ -30,13 +31,18 @@ mod lint;
 mod lockstep;
 #[cfg(feature = "market")]
 mod market;
+mod numbers;
 mod privacy;
 mod project;
 #[cfg(all(unix, feature = "stellar"))]
 mod real_proofs;
 mod regressions;
+#[cfg(unix)]
+mod replier;
 mod reports;
 mod saved_files;
+#[cfg(unix)]
+mod secrets;
 mod selection;
 #[cfg(unix)]
 mod services;
@@ -53,6 +59,8 @@ mod strictness;
 mod terminal;
 mod tokens;
 mod transcripts;
+mod unheeded;
+mod vacuity;
 #[cfg(target_os = "linux")]
 mod verdicts;
 #[cfg(unix)]

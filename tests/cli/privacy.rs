@@ -80,14 +80,13 @@ fn a_transcript_is_the_same_whatever_the_amounts_are() {
 }
 
 #[test]
-fn private_text_is_a_marker_that_cannot_be_checked() {
+fn text_with_only_the_mark_of_a_private_value_cannot_be_checked() {
     let bodies = [
-        "expect(`${secret(1)}`).eq(`${secret(2)}`)",
-        r#"expect("is " + secret(1)).present()"#,
-        r#"expect("a").ne(secret(1).to_string())"#,
+        "expect(`${[secret(1)]}`).eq(`${[secret(2)]}`)",
+        r#"expect("is " + [secret(1)]).present()"#,
+        r#"expect("a").ne([secret(1)].to_string())"#,
         "expect([`${[secret(1)]}`]).present()",
-        r#"assert("417" !in `${secret(417)}`)"#,
-        "assert(`${secret(1)}` == `${secret(2)}`)",
+        r#"assert("417" !in #{ a: secret(417) }.to_json())"#,
     ];
     judge("", &bodies.map(|body| (body, "error", "holds a private value")));
     judge("", &[("secret(1).to_int()", "error", "no form of `to_int`")]);

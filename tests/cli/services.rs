@@ -261,14 +261,6 @@ fn a_program_that_breaks_after_its_last_reply_does_not_pass() {
 }
 
 #[test]
-fn a_number_that_would_be_rounded_is_refused() {
-    answering(Project::with_body(ASK), r#"reply='"ok":[18446744073709551617]'"#, ":")
-        .crun("p.rhai")
-        .exits(3)
-        .says("too large to read exactly");
-}
-
-#[test]
 fn an_echoed_secret_stays_off_the_console_and_out_of_the_transcript() {
     let project =
         answering(Project::with_body(ASK), r#"reply='"rejected":"too much: 617233"'"#, ":");

@@ -70,7 +70,11 @@ fn a_switch_takes_the_arm_that_is_equal() {
                 "did you mean `empty_merge`?",
             ),
             (r#"switch secret(1) { "1" => assert(false), () => () }"#, "fail", "cannot compare"),
-            (r#"switch `${secret(1)}` { "1" => assert(false) }"#, "error", "holds a private value"),
+            (
+                r#"switch `${[secret(1)]}` { "1" => assert(false) }"#,
+                "error",
+                "holds a private value",
+            ),
             (
                 r#"switch sim.merge("bob", "usd").reason { "emtpy_merge" => assert(false) }"#,
                 "error",

@@ -47,7 +47,11 @@ fn an_amount_is_exact_or_refused() {
                     "error",
                     "larger than the limit",
                 ),
-                (r#"secret("170141183460469231731687303715884105727") + 1"#, "error", "overflowed"),
+                (
+                    r#"deposit.call(secret("170141183460469231731687303715884105727") + 1)"#,
+                    "error",
+                    "larger than the limit",
+                ),
             ],
         );
     }

@@ -1,8 +1,9 @@
 //! A fault as each audience may see it.
 
-use crate::Fault;
-use crate::amounts::{Amounts, mask_numbers};
+use crate::amounts::mask_numbers;
 use crate::private::MARKER;
+use crate::secrets::Secrets;
+use crate::{Fault, FaultKind};
 
 /// The console's two views of one thing.
 #[derive(Clone, Debug)]
@@ -17,7 +18,7 @@ impl<T> Sensitive<T> {
     }
 }
 
-/// One fault, made safe for each audience while the scenario's amounts are still known.
+/// One fault, made safe for each audience while the scenario's secrets are still known.
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub console: Sensitive<Fault>,
@@ -26,34 +27,45 @@ pub struct Failure {
 }
 
 impl Failure {
-    pub fn new(fault: Fault, amounts: &Amounts) -> Self {
-        let is_known = |number: Option<u128>| number.is_some_and(|number| amounts.contains(number));
+    pub fn new(mut fault: Fault, secrets: &Secrets) -> Self {
+        let revealed_output = fault.revealed_output.take();
+        let is_known = |number: Option<u128>| number.is_some_and(|number| secrets.contains(number));
         let mut masked = fault.clone();
-        masked.message = match fault.private {
-            true => mask_numbers(&fault.message, MARKER, is_known),
-            false => amounts.mask(&fault.message),
+        // Only a failed check quotes the script's words. Elsewhere a small number is a code or a limit.
+        let mask = |text: &str| match fault.kind {
+            FaultKind::Failed => secrets.mask(text),
+            _ => secrets.mask_distinctive(text),
         };
-        masked.output.iter_mut().for_each(|line| *line = amounts.mask(line));
-        masked.help = fault.help.as_deref().map(|help| amounts.mask(help));
-        for source in masked.stack.iter_mut().filter_map(|place| place.source.as_mut()) {
-            *source =
-                mask_literals(source, |literal| fault.private || amounts.mask(literal) != literal);
-        }
+        masked.message = mask(&fault.message);
         if fault.private {
-            mask_comparison(&mut masked);
+            masked.message = mask_numbers(&masked.message, MARKER, is_known);
+        }
+        masked.output.iter_mut().for_each(|line| *line = secrets.mask(line));
+        masked.help = fault.help.as_deref().map(mask);
+        for source in masked.stack.iter_mut().filter_map(|place| place.source.as_mut()) {
+            *source = mask_source(source, secrets, fault.private);
+        }
+
+        // One side of a comparison gives the other away, so an amount on either masks both.
+        let sides = || fault.comparison.iter().flat_map(|sides| [&sides.expected, &sides.actual]);
+        let holds_amount = sides().any(|side| mask_numbers(side, "", is_known) != *side);
+        if secrets.has_echoes() || !holds_amount {
+            change_sides(&mut masked, |side| secrets.mask(side));
+        }
+        let is_echo = secrets.has_echoes() && masked.comparison != fault.comparison;
+        let without_numbers = |side: &str| mask_numbers(side, MARKER, |_| true);
+        if fault.private || is_echo {
+            change_sides(&mut masked, without_numbers);
         }
 
         let mut stored = masked.clone();
         stored.output.clear();
         stored.stack.iter_mut().for_each(|place| place.source = None);
-        // One side of a comparison gives the other away, so an amount on either masks both.
-        let holds_amount = |text: &str| mask_numbers(text, "", is_known) != text;
-        let sides = stored.comparison.as_ref();
-        if sides.is_some_and(|sides| holds_amount(&sides.expected) || holds_amount(&sides.actual)) {
-            mask_comparison(&mut stored);
-            if amounts.may_be_echoed.get() {
-                mask_comparison(&mut masked);
-            }
+        if holds_amount {
+            change_sides(&mut stored, |side| without_numbers(&secrets.mask(side)));
+        }
+        if let Some(output) = revealed_output {
+            fault.output = output;
         }
         Self { console: Sensitive { revealed: fault, masked }, stored }
     }
@@ -61,26 +73,27 @@ impl Failure {
 
 impl From<Fault> for Failure {
     fn from(fault: Fault) -> Self {
-        Self::new(fault, &Amounts::default())
+        Self::new(fault, &Secrets::default())
     }
 }
 
-fn mask_comparison(fault: &mut Fault) {
+fn change_sides(fault: &mut Fault, change: impl Fn(&str) -> String) {
     if let Some(sides) = &mut fault.comparison {
-        for side in [&mut sides.expected, &mut sides.actual] {
-            *side = mask_numbers(side, MARKER, |_| true);
-        }
+        (sides.expected, sides.actual) = (change(&sides.expected), change(&sides.actual));
     }
 }
 
 /// Keeps every column where it was, so that the caret under the line still points right.
-fn mask_literals(source: &str, hide: impl Fn(&str) -> bool) -> String {
+fn mask_source(source: &str, secrets: &Secrets, hides_numbers: bool) -> String {
+    let spans = secrets.spans(source);
+    let shown = |(at, c)| if spans.iter().any(|span| span.contains(&at)) { '#' } else { c };
+    let source = String::from_iter(source.char_indices().map(shown));
     let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
     source
         .split_inclusive(|c: char| !in_word(c))
         .map(|piece| {
             let word = piece.trim_end_matches(|c: char| !in_word(c));
-            if word.starts_with(|c: char| c.is_ascii_digit()) && hide(word) {
+            if word.starts_with(|c: char| c.is_ascii_digit()) && hides_numbers {
                 "#".repeat(word.len()) + &piece[word.len()..]
             } else {
                 piece.to_owned()
@@ -95,12 +108,12 @@ mod tests {
     use crate::Place;
 
     fn failure(private: bool, amount: u128) -> Failure {
-        let amounts = Amounts::default();
-        amounts.add_amount(amount);
+        let secrets = Secrets::default();
+        secrets.add_amount(amount);
         let source = Some("expect(b2).eq(0x1f + 482_767);".to_owned());
         let place = Place { source, ..Place::new("p.rhai", 3, 1) };
         let fault = Fault::failed("differs").comparing("482798", "7").private(private).at(place);
-        Failure::new(fault, &amounts)
+        Failure::new(fault, &secrets)
     }
 
     #[test]

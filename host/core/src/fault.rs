@@ -68,6 +68,8 @@ pub struct Details {
     pub context: Vec<String>,
     /// What a program of the user's printed, for the console alone.
     pub output: Vec<String>,
+    /// The same with its secrets, if any were masked at the source.
+    pub revealed_output: Option<Vec<String>>,
     /// The comparison and the source lines may hold private numbers.
     pub private: bool,
     /// The call stack, innermost first.
@@ -87,6 +89,7 @@ impl Fault {
             comparison: None,
             context: Vec::new(),
             output: Vec::new(),
+            revealed_output: None,
             private: false,
             stack: Vec::new(),
         }))

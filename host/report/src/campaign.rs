@@ -1,6 +1,7 @@
 //! A campaign's counts and counterexample as plain lines.
 
-use crun_core::campaign::{Campaign, Counterexample, Origin, SavedStep};
+use crun_core::campaign::{Campaign, Counterexample, Origin, Reference, SavedStep};
+use crun_core::private::MARKER;
 use serde_json::Value;
 
 use crate::text::{count, printable};
@@ -35,8 +36,9 @@ pub(crate) fn counts(campaign: &Campaign) -> Vec<String> {
 }
 
 /// The one place where generated amounts are shown.
-pub(crate) fn counterexample(campaign: &Campaign) -> Vec<String> {
-    let Some(found) = &campaign.counterexample else { return Vec::new() };
+pub(crate) fn counterexample(campaign: &Campaign, reveal: bool) -> Vec<String> {
+    let revealed = campaign.revealed.as_ref().filter(|_| reveal);
+    let Some(found) = revealed.or(campaign.counterexample.as_ref()) else { return Vec::new() };
     let steps = found.steps.iter().map(|step| format!("    {}", call(step)));
     [counterexample_title(found, campaign.origin) + ":"].into_iter().chain(steps).collect()
 }
@@ -61,6 +63,7 @@ fn literal(value: &Value) -> String {
     let is_word =
         |key: &str| !key.is_empty() && key.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
     match value {
+        _ if Reference::read(value).is_some() => MARKER.into(),
         Value::Null => "()".into(),
         Value::Array(items) => {
             format!("[{}]", items.iter().map(literal).collect::<Vec<_>>().join(", "))

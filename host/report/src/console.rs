@@ -106,8 +106,9 @@ impl Console {
             self.label(scenario.status());
             self.line(&scenario.name);
             self.failure(failure);
+            let reveal = self.reveal;
             let steps =
-                scenario.campaign.iter().flat_map(|campaign| campaign::counterexample(campaign));
+                scenario.campaign.iter().flat_map(|it| campaign::counterexample(it, reveal));
             steps.for_each(|line| self.line(&format!("  {line}")));
             self.notes(scenario);
             if let Some(difference) = scenario.further_difference() {

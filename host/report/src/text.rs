@@ -63,7 +63,8 @@ pub(crate) fn plain_failure(scenario: &ScenarioResult) -> String {
 /// The whole fault, with nothing in it that needs care but its line ends.
 pub(crate) fn plain(fault: &Fault, campaign: Option<&Campaign>) -> String {
     let lines = [fault.message.clone()].into_iter().chain(evidence(fault));
-    let lines = lines.chain(campaign.into_iter().flat_map(counterexample));
+    let lines =
+        lines.chain(campaign.into_iter().flat_map(|campaign| counterexample(campaign, false)));
     let lines = lines.chain(fault.stack.iter().map(stack_line));
     lines.chain(fault.help.iter().map(|help| format!("help: {help}"))).fold(
         String::new(),

@@ -4,16 +4,15 @@ use std::any::Any;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use crun_core::amounts::Amounts;
 use crun_core::figure::Figure;
 use crun_core::hooks::{Frame, Wire};
 use crun_core::outcome::Outcome;
-use crun_core::private::Private;
 use crun_core::result::PACKAGE;
+use crun_core::secrets::Secrets;
 use crun_core::seed::Seed;
 use crun_core::step::Step;
 use crun_core::{Fault, Place, Result};
-use rhai::{Dynamic, NativeCallContext};
+use rhai::NativeCallContext;
 
 use crate::api::outcome::{OutcomeHandle, Unread};
 use crate::api::{hooks, invariant, track};
@@ -23,7 +22,6 @@ use crate::host::{Host, Site};
 use crate::pack::Pack;
 use crate::scene::Scene;
 use crate::sources::DataFile;
-use crate::value::for_each_leaf;
 
 pub struct Call<'a> {
     pub(crate) host: &'a Host,
@@ -54,8 +52,10 @@ impl Call<'_> {
         scene.recorder.borrow_mut().operation(step, &outcome)?;
 
         let handle = OutcomeHandle::new(outcome, detail);
-        let is_counted =
-            scene.fuzzing.as_ref().is_some_and(|fuzzing| fuzzing.count(step, handle.peek()));
+        let is_counted = scene.fuzzing.as_ref().is_some_and(|fuzzing| {
+            fuzzing.attempts.note(step.name, &handle);
+            fuzzing.count(step, handle.peek())
+        });
         if !is_counted && handle.peek().refusal().is_some() {
             scene.unread.borrow_mut().push(Unread::new(&handle, step, self.site()));
         }
@@ -168,6 +168,17 @@ impl Call<'_> {
         }
     }
 
+    /// Like [`Self::note_duty`] for what no script asked for, so a transcript shows it only if it is
+    /// never met. Outside a campaign it must be met now.
+    pub fn require_once(&self, unmet: String, met: bool) -> Result<()> {
+        match &self.scene.fuzzing {
+            Some(fuzzing) => fuzzing.implied_duties.borrow_mut().push((unmet, met)),
+            None if !met => return Err(Fault::failed(unmet)),
+            None => {}
+        }
+        Ok(())
+    }
+
     /// A number that nothing else in this scenario has.
     pub fn unique_id(&self) -> u64 {
         self.scene.next_id()
@@ -183,25 +194,14 @@ impl Call<'_> {
     /// accepts it.
     #[inline]
     pub fn note_amount(&self, amount: u128) {
-        self.scene.amounts.add_amount(amount);
+        self.scene.secrets.add_amount(amount);
         if let Ok(number) = i64::try_from(amount) {
             self.note_number(number);
         }
     }
 
-    /// Like [`Self::note_amount`] for each private number in what a script is sending out.
-    pub fn note_secrets(&self, value: &Dynamic) -> Result<()> {
-        for_each_leaf(value, 0, &mut |leaf| {
-            if let Some(private) = leaf.read_lock::<Private>() {
-                self.scene.amounts.add_amount(private.0.unsigned_abs());
-                self.scene.amounts.may_be_echoed.set(true);
-            }
-            Ok(())
-        })
-    }
-
-    pub fn amounts_so_far(&self) -> Amounts {
-        Amounts::clone(&self.scene.amounts)
+    pub fn secrets_so_far(&self) -> Secrets {
+        Secrets::clone(&self.scene.secrets)
     }
 
     /// Counts and records a check made in Rust. `failure` explains one that did not hold.

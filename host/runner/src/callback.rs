@@ -1,15 +1,17 @@
 //! Closures that the host keeps and calls later: hooks, invariants and tracked subjects.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use crun_core::{Fault, Name, Result};
 use foldhash::{HashMap, HashSet};
-use rhai::{AST, Dynamic, FnPtr};
+use rhai::{AST, Dynamic, FnPtr, ScriptFuncDef};
 
 use crate::call::Call;
 use crate::errors;
-use crate::host::Host;
+use crate::host::{Host, place};
 use crate::isolation::cell_address;
+use crate::language::conditions::{Condition, Exit, exits, unheeded};
 
 impl Call<'_> {
     /// Readies a closure to run in the middle of `sim.transfer(...)`, while Rhai has `sim` locked.
@@ -51,37 +53,93 @@ impl Call<'_> {
     }
 }
 
-/// What is known of each closure in a pack and its modules. Rhai's own look-up by name is linear.
+/// Why the host called a closure whose value it has no use for.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Role {
+    /// Of a scenario, or of a campaign's set-up.
+    Body,
+    Action,
+    Hook,
+}
+
+impl Host {
+    /// Refuses a `false` that the closure ends in, which its author took for a check.
+    #[inline]
+    pub(crate) fn heed(&self, closure: &FnPtr, returned: &Dynamic, role: Role) -> Result<()> {
+        if returned.as_bool() != Ok(false) {
+            return Ok(());
+        }
+        let files = self.files.borrow();
+        let functions = files.closures.0.borrow();
+        let Some(shape) = functions.get(closure.fn_name()) else { return Ok(()) };
+        let is_predicate = |name: &str, parameters: usize| {
+            let (mut has_test, mut has_other) = (false, false);
+            if let Some(callee) =
+                functions.get(name).filter(|it| it.function.params.len() == parameters)
+            {
+                exits(&callee.function, &mut |exit| match exit {
+                    Exit::Condition(Condition::Test) => has_test = true,
+                    _ => has_other = true,
+                });
+            }
+            has_test && !has_other
+        };
+        let mut is_unheeded = false;
+        exits(&shape.function, &mut |exit| {
+            is_unheeded |= match exit {
+                // An action's refusals are counted.
+                Exit::Condition(Condition::Accepted) => role != Role::Action,
+                Exit::Condition(_) | Exit::False => true,
+                Exit::Call(name, arguments) => role == Role::Body && is_predicate(name, arguments),
+                Exit::Other => false,
+            }
+        });
+        if !is_unheeded {
+            return Ok(());
+        }
+        let what = match role {
+            Role::Body => "what the body ends in",
+            Role::Action => "what the action ends in",
+            Role::Hook => "what the hook's closure ends in",
+        };
+        let met_private = self.scene.borrow().as_ref().is_some_and(|scene| scene.met_private.get());
+        let end = place(&shape.file, shape.function.body.end_position());
+        Err(unheeded(what).private(met_private).at(end))
+    }
+}
+
+/// What is known of each function and closure in a pack and its modules. Rhai's own look-up by name is linear.
 #[derive(Default)]
 pub(crate) struct Closures(RefCell<HashMap<Name, Shape>>);
 
 struct Shape {
-    /// Captured variables count.
-    parameters: usize,
+    /// Its parameters begin with what it captured.
+    function: Rc<ScriptFuncDef>,
+    file: Rc<str>,
     in_module: bool,
 }
 
 impl Closures {
     pub fn add(&self, ast: &AST, in_module: bool) {
         let mut closures = self.0.borrow_mut();
-        for function in
-            ast.iter_functions().filter(|function| !rhai::is_valid_identifier(function.name))
-        {
-            closures.insert(
-                function.name.into(),
-                Shape { parameters: function.params.len(), in_module },
-            );
+        let file = Rc::<str>::from(ast.source().unwrap_or_default());
+        for function in ast.iter_fn_def() {
+            let shape = Shape { function: function.clone(), file: file.clone(), in_module };
+            closures.insert(function.name.as_str().into(), shape);
         }
     }
 
     /// How many arguments a caller passes. `None` for a pointer to a named function.
     pub fn arity(&self, closure: &FnPtr) -> Option<usize> {
-        self.0.borrow().get(closure.fn_name())?.parameters.checked_sub(closure.curry().len())
+        let functions = self.0.borrow();
+        let shape = functions.get(closure.fn_name()).filter(|_| closure.is_anonymous())?;
+        shape.function.params.len().checked_sub(closure.curry().len())
     }
 
     #[inline]
     pub fn is_in_pack(&self, closure: &FnPtr) -> bool {
-        self.0.borrow().get(closure.fn_name()).is_some_and(|shape| !shape.in_module)
+        closure.is_anonymous()
+            && self.0.borrow().get(closure.fn_name()).is_some_and(|shape| !shape.in_module)
     }
 }
 

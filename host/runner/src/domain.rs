@@ -63,6 +63,8 @@ pub struct Vocabulary {
     pub capabilities: Vec<&'static str>,
     /// What the chosen backend offers.
     pub offered: Vec<&'static str>,
+    /// A reply can hold a number as text, which `+` must then refuse to join.
+    pub replies_with_text: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -90,6 +92,7 @@ impl Vocabulary {
         self.party_filters.extend(other.party_filters);
         self.capabilities.extend(other.capabilities);
         self.offered.extend(other.offered);
+        self.replies_with_text |= other.replies_with_text;
     }
 }
 

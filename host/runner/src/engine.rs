@@ -7,7 +7,7 @@ use rhai::{AST, Engine, GlobalRuntimeState, NativeCallContext};
 
 use crate::host::Host;
 use crate::imports::Resolver;
-use crate::language::{self, operators};
+use crate::language::{self, LastValue, operators};
 use crate::{Catalogue, api, errors, isolation, sandbox};
 
 /// A call to this is appended to every file.
@@ -38,7 +38,7 @@ pub(crate) fn language(host: &Host) -> Engine {
     // Marked deprecated only to say that it may change; the manifest pins Rhai's minor version.
     #[allow(deprecated)]
     engine.on_parse_token(move |token, position, _| {
-        parsing.guards.see(&token);
+        parsing.placement.see(&token);
         operators::make_strict(parsing.literals.refuse_inexact(token, position))
     });
     let ended = host.clone();
@@ -60,7 +60,7 @@ pub(crate) fn language(host: &Host) -> Engine {
 
 /// Compiles a pack or a module. After running it, call [`finish_top_level`].
 pub(crate) fn compile(engine: &Engine, host: &Host, file: &str) -> Result<AST> {
-    let mut ast = host.guards.add_to(parse(engine, host, file)?);
+    let mut ast = host.placement.add_guards(parse(engine, host, file)?, LastValue::Dropped);
     if host.debugger.get().is_some() {
         ast = crate::debugging::marked(&ast);
     }
@@ -77,7 +77,7 @@ pub(crate) fn parse(engine: &Engine, host: &Host, file: &str) -> Result<AST> {
 pub(crate) fn parse_text(engine: &Engine, host: &Host, file: &str, source: &str) -> Result<AST> {
     sandbox::refuse_open_comment(file, source)?;
     host.literals.prepare(source);
-    host.guards.reset();
+    host.placement.reset();
     engine.compile(source).map_err(|error| blame_typography(errors::syntax(file, &error), source))
 }
 

@@ -20,7 +20,7 @@ use crate::catalogue::Catalogue;
 use crate::debugging::Debugger;
 use crate::domain::{Domain, Restore, System, Vocabulary};
 use crate::imports::PackFiles;
-use crate::language::guards::Guards;
+use crate::language::Placement;
 use crate::pack::Declarations;
 use crate::sandbox::{Literals, Meter};
 use crate::scene::Scene;
@@ -105,7 +105,7 @@ pub struct State {
     pub(crate) reasons: Rc<[&'static str]>,
     pub(crate) meter: Meter,
     pub(crate) literals: Literals,
-    pub(crate) guards: Guards,
+    pub(crate) placement: Placement,
     /// Present while an [`Api`](crate::Api) is collected.
     pub(crate) catalogue: RefCell<Option<Box<Catalogue>>>,
     /// Left by the file whose top level just ran to its end.
@@ -141,9 +141,9 @@ impl Host {
         Self(Rc::new(State {
             meter: Meter::new(shared.config.budget),
             reasons: shared.vocabulary.reasons.iter().copied().chain([DENIED]).collect(),
+            placement: Placement::new(shared.vocabulary.replies_with_text),
             shared,
             literals: Literals::default(),
-            guards: Guards::default(),
             catalogue: RefCell::default(),
             top_level: RefCell::default(),
             files: RefCell::default(),
@@ -178,6 +178,11 @@ impl Host {
     #[inline]
     pub fn guard<T>(&self, context: &NativeCallContext, result: Result<T>) -> ScriptResult<T> {
         result.map_err(|fault| self.halt(fault.at(Site::of(context).place())))
+    }
+
+    /// The pack that is loading or running on this thread.
+    pub fn pack(&self) -> std::path::PathBuf {
+        self.files.borrow().pack().into()
     }
 
     /// The `T` of the pack that is loading or running on this thread.
@@ -246,6 +251,15 @@ impl Host {
     pub(crate) fn record(&self, fault: Fault) {
         self.fault.borrow_mut().get_or_insert(fault);
         self.meter.stop();
+    }
+
+    /// Says where the fault on record arose, if Rhai did not know.
+    pub(crate) fn place_fault(&self, place: Place) {
+        if let Some(fault) = &mut *self.fault.borrow_mut()
+            && fault.stack.iter().all(|place| place.line == 0)
+        {
+            fault.stack = vec![place];
+        }
     }
 
     pub(crate) fn has_fault(&self) -> bool {

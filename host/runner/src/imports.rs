@@ -26,6 +26,8 @@ pub(crate) struct PackFiles {
     pub closures: Closures,
     /// What domains keep for this pack, one value of each type.
     pub kept: RefCell<Vec<Rc<dyn Any>>>,
+    /// The integers that the top levels gave to `secret`.
+    pub secrets: RefCell<Vec<i64>>,
     project: OnceCell<PathBuf>,
     modules: RefCell<HashMap<String, Rc<Module>>>,
     /// The modules whose top level is running, outermost first.

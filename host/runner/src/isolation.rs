@@ -18,10 +18,9 @@ pub(crate) struct Copier {
 }
 
 impl Copier {
-    /// The closures go on sharing among themselves what they shared before.
-    pub fn isolate<'c>(&mut self, closures: impl IntoIterator<Item = &'c mut FnPtr>) {
-        let captured = closures.into_iter().flat_map(FnPtr::iter_curry_mut);
-        captured.for_each(|captured| self.replace_cells(captured));
+    /// The captured variables go on sharing among themselves what they shared before.
+    pub fn isolate<'c>(&mut self, captured: impl IntoIterator<Item = &'c mut Dynamic>) {
+        captured.into_iter().for_each(|captured| self.replace_cells(captured));
         self.copies.clear();
     }
 

@@ -31,7 +31,6 @@ mod worker;
 
 pub use api::hooks::names;
 pub use api::outcome::{OpenReasons, OutcomeHandle, events_to_array};
-pub use api::private::exact_integer;
 pub use api::selectors::Unarmed;
 pub use api::subject::{Claim, Evaluator, Subject};
 pub use call::Call;
@@ -47,4 +46,4 @@ pub use sandbox::{MeteredAllocator, on_script_stack};
 pub use sources::DataFile;
 pub use standalone::with_script_function;
 pub use suite::{Job, PackListing, Suite, all_jobs};
-pub use value::{Reveal, from_json, to_json, type_name};
+pub use value::{Reveal, exact_integer, from_json, from_number, nearest_float, to_json, type_name};

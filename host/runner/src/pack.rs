@@ -57,7 +57,7 @@ impl Declarations {
             return Err(Fault::input(format!("two scenarios are named `{}`", declaration.name))
                 .help(format!("the first is at {}", self.list[first].place)));
         }
-        self.copier.isolate([&mut body]);
+        self.copier.isolate(body.iter_curry_mut());
         self.judges.extend(judge.map(|judge| (self.list.len(), judge)));
         self.list.push(declaration);
         self.bodies.push(Some(body));

@@ -4,10 +4,10 @@ use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use crun_core::amounts::Amounts;
 use crun_core::figure::Figures;
 use crun_core::hooks::Hooks;
 use crun_core::result::Sensitive;
+use crun_core::secrets::Secrets;
 use crun_core::seed::{Rng, Seed};
 use crun_core::transcript::Recorder;
 use crun_core::{Fault, Name, Result};
@@ -51,7 +51,7 @@ pub(crate) struct Scene {
     pub seed: Seed,
     pub reasons: Rc<[&'static str]>,
     pub recorder: RefCell<Recorder>,
-    pub amounts: Rc<Amounts>,
+    pub secrets: Rc<Secrets>,
     pub rng: RefCell<Option<Box<Rng>>>,
     pub notes: RefCell<VecDeque<Sensitive<String>>>,
 
@@ -88,10 +88,12 @@ pub(crate) struct Scene {
 
 impl Scene {
     pub fn new(host: &Host, seed: Seed, record: bool) -> Self {
+        let secrets = Rc::<Secrets>::default();
         Self {
             seed,
             reasons: host.reasons.clone(),
-            recorder: Recorder::new(record).into(),
+            recorder: Recorder::new(record).masking(secrets.clone()).into(),
+            secrets,
             ..Self::default()
         }
     }
@@ -179,7 +181,7 @@ impl Scene {
     /// The last notes, as the console may show them.
     pub fn take_notes(&self) -> Vec<Sensitive<String>> {
         let mut notes = Vec::from(self.notes.take());
-        notes.iter_mut().for_each(|note| note.masked = self.amounts.mask(&note.masked));
+        notes.iter_mut().for_each(|note| note.masked = self.secrets.mask(&note.masked));
         notes
     }
 }

@@ -12,6 +12,7 @@ use foldhash::HashMap;
 use rhai::Engine;
 
 use crate::call::Call;
+use crate::callback::Role;
 use crate::campaign::{Search, Stage};
 use crate::engine;
 use crate::host::{Host, Shared};
@@ -79,7 +80,7 @@ impl Worker {
         let mut figures = scene.figures.take();
         if let Some(figures) = &mut figures {
             dossiers.iter().for_each(|kept| kept.draw(figures));
-            figures.iter_mut().for_each(|figure| figure.mask(&scene.amounts));
+            figures.iter_mut().for_each(|figure| figure.mask(&scene.secrets));
         }
         let result = ScenarioResult {
             figures,
@@ -89,7 +90,7 @@ impl Worker {
             notes: scene.take_notes(),
             ..listing.result(job, ending, started.elapsed())
         };
-        (result, scene.recorder.take().finish(&scene.amounts))
+        (result, scene.recorder.take().finish())
     }
 
     /// Takes runs of a campaign until none is left.
@@ -136,7 +137,10 @@ impl Worker {
             host.enter(scene);
             let call = Call { host, context: &pack.context(engine), scene, pack: Some(&pack) };
             let returned = call.run(&body, [])?;
-            pack.judges.get(&job.scenario).map_or(Ok(()), |judge| judge(&call, returned))?;
+            match pack.judges.get(&job.scenario) {
+                Some(judge) => judge(&call, returned)?,
+                None => host.heed(&body, &{ returned }, Role::Body)?,
+            }
             scene.first_unread_refusal().map_or(Ok(()), Err)?;
             call.watch(true)?;
             scene.first_unread_refusal().map_or(Ok(()), Err)?;
@@ -177,7 +181,7 @@ impl Host {
         {
             fault.help.get_or_insert(format!("before that, at {earlier}"));
         }
-        Failure::new(self.quoted(fault), &scene.amounts)
+        Failure::new(self.quoted(fault), &scene.secrets)
     }
 
     fn quoted(&self, mut fault: Fault) -> Fault {

@@ -3,6 +3,7 @@
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crun_core::secrets::Echoes;
 use crun_core::seed::Seed;
 use crun_core::{Fault, Result};
 use serde_json::{Map, Value};
@@ -94,6 +95,11 @@ impl Lease {
             Some(process) => process.request(&self.program, op, args),
             None => Err(Fault::harness(format!("{} is not running", self.program.label))),
         }
+    }
+
+    /// Keeps these out of the program's log from now on, in whichever scenario that is shown.
+    pub fn mask_in_log(&self, secrets: &Echoes) {
+        self.program.log_mask.add(secrets);
     }
 
     /// For an op that the program has no reason to reject.

@@ -1,24 +1,24 @@
 //! One running program, and one request and reply at a time.
 
 use std::io::{BufRead, BufReader, Read, Write};
-use std::process::{ChildStderr, ChildStdin, ChildStdout, Command};
+use std::process::{ChildStdin, ChildStdout, Command};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 use std::time::Duration;
 
 use crun_core::files::typography;
 use crun_core::limits::{MIB, REPLY_BYTES};
+use crun_core::secrets::credentials;
 use crun_core::{Fault, Result, interrupt};
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
+use crate::log::{KEPT_BYTES, read_tail};
 use crate::pipe::Pipe;
 use crate::program::Program;
 use crate::reply::{self, Flaw, Reply};
 use crate::watchdog::{End, Watchdog};
 
-const STDERR_BYTES: usize = 4096;
-const QUOTED_CHARS: usize = 200;
 const ONLY_REPLIES: &str = "its standard output is for replies alone; log to standard error";
 
 pub struct Process {
@@ -44,7 +44,8 @@ impl Process {
     pub fn start(program: &Program) -> Result<Self> {
         let cannot = |error| {
             let Program { label, words, .. } = program;
-            with_typography(program, format!("cannot start {label} with `{}`: {error}", words[0]))
+            let first = &credentials::mask_command(words)[0];
+            with_typography(program, format!("cannot start {label} with `{first}`: {error}"))
         };
         let scratch = TempDir::with_prefix("crun-").map_err(cannot)?;
         let mut command = Command::new(&program.words[0]);
@@ -120,10 +121,9 @@ impl Process {
                 format!("answered `{op}` with more than the limit of {} MiB", REPLY_BYTES / MIB),
                 None,
             ),
-            (Trouble::Flawed(Flaw::Inexact), _) => (
-                format!("answered `{op}` with a number too large to read exactly"),
-                Some("send it as a string of digits"),
-            ),
+            (Trouble::Flawed(Flaw::Inexact(why)), _) => {
+                (format!("answered `{op}` with a number that crun cannot hold: {why}"), None)
+            }
             (Trouble::Flawed(Flaw::Garbage(why)), _) => {
                 quoted = true;
                 (format!("answered `{op}` with a line that is no reply: {why}"), Some(ONLY_REPLIES))
@@ -145,7 +145,7 @@ impl Process {
         }
         let end = self.stop(true);
         self.line.clear();
-        let _ = (&mut self.stdout).take(STDERR_BYTES as u64).read_to_end(&mut self.line);
+        let _ = (&mut self.stdout).take(KEPT_BYTES as u64).read_to_end(&mut self.line);
         match end {
             _ if interrupt::is_requested() => Ok(()),
             End::Exited(status) if !status.success() => {
@@ -172,15 +172,9 @@ impl Process {
         let mut fault = with_typography(program, format!("{} {what}", program.label));
         fault.help = help.map(Into::into).or(fault.help.take());
         let line = String::from_utf8_lossy(&self.line);
-        let quoted = line
-            .lines()
-            .next()
-            .filter(|_| quoted)
-            .map(|line| line.chars().take(QUOTED_CHARS).collect::<String>());
         // Something that escaped the kill may still be writing, so this does not wait for long.
         let stderr = self.stderr.recv_timeout(Duration::from_millis(500)).unwrap_or_default();
-        fault.output.extend(quoted.map(|line| format!("stdout:   {line}")));
-        fault.with_stderr(&stderr)
+        program.log_mask.show(fault, line.lines().next().filter(|_| quoted), &stderr)
     }
 
     /// Closing its input tells the program to exit.
@@ -202,13 +196,4 @@ fn with_typography(program: &Program, message: String) -> Fault {
     fault.help =
         typography(&program.words.concat()).map(|advice| format!("in its command, {advice}"));
     fault
-}
-
-fn read_tail(mut stderr: Pipe<ChildStderr>) -> Vec<u8> {
-    let (mut tail, mut chunk) = (Vec::new(), [0; STDERR_BYTES]);
-    while let Ok(length @ 1..) = stderr.read(&mut chunk) {
-        tail.extend_from_slice(&chunk[..length]);
-        tail.drain(..tail.len().saturating_sub(STDERR_BYTES));
-    }
-    tail
 }

@@ -3,7 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use crun_core::secrets::{Echoes, credentials};
 use crun_core::{Fault, Result};
+
+use crate::log::LogMask;
 
 const IF_OVERDUE: &str =
     "it must flush its output after each line; `--limit reply=N` gives it longer";
@@ -19,13 +22,22 @@ pub struct Program {
     pub(crate) patience: Duration,
     /// The help for a reply that is overdue.
     pub(crate) if_overdue: &'static str,
+    pub(crate) log_mask: LogMask,
 }
 
 impl Program {
     /// `command` is split into words as a shell would, but no shell runs it.
     pub fn new(label: String, command: &str, folder: PathBuf, patience: Duration) -> Result<Self> {
         match shlex::split(command).filter(|words| !words.is_empty()) {
-            Some(words) => Ok(Self { label, words, folder, patience, if_overdue: IF_OVERDUE }),
+            Some(words) => {
+                let (log_mask, mut keys) = (LogMask::default(), Echoes::default());
+                credentials::in_command(&words)
+                    .into_iter()
+                    .flatten()
+                    .for_each(|key| keys.add_text(key));
+                log_mask.add(&keys);
+                Ok(Self { label, words, folder, patience, if_overdue: IF_OVERDUE, log_mask })
+            }
             None => {
                 Err(Fault::input(format!("the command of {label} is empty, or has an open quote")))
             }
@@ -34,6 +46,12 @@ impl Program {
 
     pub fn if_overdue(self, help: &'static str) -> Self {
         Self { if_overdue: help, ..self }
+    }
+
+    /// For a program that is sent confidential amounts as plain numbers.
+    pub fn with_amounts_in_its_log(mut self) -> Self {
+        self.log_mask.has_amounts = true;
+        self
     }
 
     pub fn label(&self) -> &str {

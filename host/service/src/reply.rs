@@ -2,6 +2,7 @@
 
 use crun_core::files::{BYTE_ORDER_MARK, json_cause};
 use crun_core::limits::NAME_BYTES;
+use crun_core::number::json;
 use serde_json::{Map, Value};
 
 /// The value of an accepted request, or the code of its rejection.
@@ -9,8 +10,8 @@ pub type Reply = Result<Value, String>;
 
 #[derive(Debug)]
 pub enum Flaw {
-    /// A number is too large to read exactly.
-    Inexact,
+    /// A number passes the limits of exact ones.
+    Inexact(String),
     Garbage(String),
 }
 
@@ -28,21 +29,14 @@ pub fn parse(line: &[u8], id: u64) -> Result<Reply, Flaw> {
         return Err(garbage("its `id` is not the request's"));
     }
     match (reply.remove("ok"), reply.remove("rejected")) {
-        (Some(value), None) if is_inexact(&value) => Err(Flaw::Inexact),
+        (Some(value), None) if let Err(fault) = json::check(&value) => {
+            Err(Flaw::Inexact(fault.message.clone()))
+        }
         (Some(value), None) => Ok(Ok(value)),
         (None, Some(Value::String(code))) if (1..=NAME_BYTES).contains(&code.len()) => {
             Ok(Err(code))
         }
         (None, Some(_)) => Err(garbage("`rejected` must be a short string")),
         _ => Err(garbage("it must have either `ok` or `rejected`")),
-    }
-}
-
-/// Past 64 bits, the JSON reader rounds an integer to a float.
-fn is_inexact(value: &Value) -> bool {
-    match value {
-        Value::Array(items) => items.iter().any(is_inexact),
-        Value::Object(fields) => fields.values().any(is_inexact),
-        _ => value.is_f64() && value.as_f64().is_some_and(|float| float.abs() >= i64::MAX as f64),
     }
 }

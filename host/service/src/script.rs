@@ -8,6 +8,7 @@ use std::sync::Arc;
 use crun_core::hooks::{Endpoint, Mutation};
 use crun_core::limits::check_name;
 use crun_core::outcome::{Answer, Code, Outcome, Refusal, Stage};
+use crun_core::secrets::{Echoes, Field};
 use crun_core::step::{Argument, Step};
 use crun_core::{Fault, Result, vocabulary};
 use crun_runner::rhai::{Engine, Map};
@@ -17,19 +18,30 @@ use crun_runner::{
 };
 use serde_json::Value;
 
+use crate::environment::Environment;
 use crate::pool::{Lease, Pool};
 use crate::program::Program;
 
 /// The `kind` of every call to a service; its `op` is the program's own.
 const KIND: &str = "request";
 
-pub struct ServiceDomain(Arc<BTreeMap<String, Pool>>);
+/// The user's programs by name, and the environment that packs may read for them.
+pub struct ServiceDomain {
+    pools: Arc<BTreeMap<String, Pool>>,
+    environment: Arc<Environment>,
+}
 
 impl ServiceDomain {
-    pub fn new(programs: impl IntoIterator<Item = (String, Program)>) -> Self {
-        Self(Arc::new(
-            programs.into_iter().map(|(name, program)| (name, Pool::new(program))).collect(),
-        ))
+    pub fn new(
+        programs: impl IntoIterator<Item = (String, Program)>,
+        environment: Environment,
+    ) -> Self {
+        let inherited = environment.echoes();
+        let pools = programs.into_iter().map(|(name, program)| {
+            program.log_mask.add(&inherited);
+            (name, Pool::new(program))
+        });
+        Self { pools: Arc::new(pools.collect()), environment: environment.into() }
     }
 }
 
@@ -37,10 +49,17 @@ impl Domain for ServiceDomain {
     fn install(&self, engine: &mut Engine, host: &Host) {
         host.describe(|catalogue| catalogue.chapter("Services"));
         host.register_system::<Service>(engine);
-        let (pools, of_thread) = (self.0.clone(), RefCell::default());
+        let (pools, of_thread) = (self.pools.clone(), RefCell::default());
+        let (readable, inherited, h) =
+            (self.environment.clone(), self.environment.clone(), host.clone());
         script_fn! { engine, host;
+            /// Private text from the environment. `env` in crun.toml must list the name.
+            anywhere "env"(host, _, name: &str) => readable.read(host, name),
             /// Your own program of this name, reset for the scenario.
-            scenario "service"(call, name: &str) => connect(call, &pools, &of_thread, name),
+            scenario "service"(call, name: &str) => {
+                inherited.mask_in_scenario(&h);
+                connect(call, &pools, &of_thread, name)
+            },
             /// Sends one request. The reply is the outcome's `value`.
             scenario KIND(call, service: &mut Service, op: &str) => {
                 service.request(call, op, Map::new())
@@ -59,16 +78,21 @@ impl Domain for ServiceDomain {
             Filter { key: "to", values: None },
         ];
         // With no service, an unknown `op` stays a misspelling.
-        filters.extend((!self.0.is_empty()).then_some(Filter { key: "op", values: None }));
-        Vocabulary { filters, party_filters: vec!["to"], ..Vocabulary::default() }
+        filters.extend((!self.pools.is_empty()).then_some(Filter { key: "op", values: None }));
+        Vocabulary {
+            filters,
+            party_filters: vec!["to"],
+            replies_with_text: !self.pools.is_empty(),
+            ..Vocabulary::default()
+        }
     }
 
     fn start_afresh(&self) {
-        self.0.values().for_each(Pool::start_afresh);
+        self.pools.values().for_each(Pool::start_afresh);
     }
 
     fn shut_down(&self) -> Result<()> {
-        shut_down_all(self.0.values().map(Pool::shut_down))
+        shut_down_all(self.pools.values().map(Pool::shut_down))
     }
 }
 
@@ -132,6 +156,20 @@ impl Service {
         self.0.lease.request(op, args)
     }
 
+    /// Keeps `secret` out of the program's log from now on.
+    pub fn mask_in_log(&self, secret: &str) {
+        let mut secrets = Echoes::default();
+        secrets.add_text(secret);
+        self.0.lease.mask_in_log(&secrets);
+    }
+
+    fn note_credentials(&self, call: &Call, data: &Value, field: Field) {
+        let mut credentials = Echoes::default();
+        credentials.add_credentials(data, field);
+        call.note_echoes(&credentials);
+        self.0.lease.mask_in_log(&credentials);
+    }
+
     pub fn name(&self) -> &str {
         &self.0.name
     }
@@ -140,12 +178,13 @@ impl Service {
         check_name("an op", op)?;
         let args = args.into();
         let shown = to_json(&args, Reveal::No)?;
-        call.note_secrets(&args)?;
+        self.0.lease.mask_in_log(&call.note_secrets(&args)?);
         let message = Rc::new(Message {
             service: self.0.name.clone(),
             op: op.into(),
             args: to_json(&args, Reveal::Yes)?,
         });
+        self.note_credentials(call, &message.args, Field::Other);
         let mut step = Step::new(op);
         step.add("service", Argument::Text(&self.0.name));
         step.add("data", Argument::Data(&shown));
@@ -154,8 +193,12 @@ impl Service {
         let outcome = call.operate(&step, |wire| {
             let outcome = wire.send(self, &message)?.into_outcome(|value| {
                 note_numbers(call, &value);
+                self.note_credentials(call, &value, Field::of_op(op));
                 Outcome { value: Some(Box::new(value)), ..Outcome::accepted(Vec::new()) }
             });
+            for refusal in outcome.deliveries().iter().filter_map(Outcome::refusal) {
+                self.note_credentials(call, &refusal.reason.as_str().into(), Field::Other);
+            }
             Ok((outcome, Some(Rc::new(OpenReasons))))
         });
         call.excuse_time();

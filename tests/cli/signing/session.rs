@@ -140,7 +140,7 @@ fn delays_and_schedules_work_on_a_token_too() {
     let body = r#"on_call(#{ kind: "merge" }).delay(500);
         on_call(#{ kind: "deposit", after: 500, before: 1000 }).deny("WINDOW");
         let codes = [];
-        for round in 0..3 { codes.push(sim.deposit("bob", "usd", 1).code); sim.merge("bob", "usd").accepted; }
+        for round in 0..3 { codes.push(sim.deposit("bob", "usd", 1).code); log(sim.merge("bob", "usd").accepted); }
         expect(codes).eq([(), "WINDOW", ()]);"#;
     let restart = r#"on_call().restart("bob", []); sim.deposit("bob", "usd", 1);"#;
     judge(FUNDED, &[(body, "pass", ""), (restart, "error", "selected a call that has none")]);

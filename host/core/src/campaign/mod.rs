@@ -1,8 +1,10 @@
 //! What a campaign found, in the form that transcripts, reports and regression files share.
 
+mod reference;
 mod regressions;
 mod tally;
 
+pub use reference::Reference;
 pub use regressions::Regressions;
 pub use tally::{ActionCounts, Duty, Tally};
 
@@ -16,7 +18,10 @@ use crate::{Fault, Result};
 #[derive(Clone, Debug, Default)]
 pub struct Campaign {
     pub tally: Tally,
+    /// It names each secret by a [`Reference`].
     pub counterexample: Option<Counterexample>,
+    /// The same with its secrets, for the console alone.
+    pub revealed: Option<Counterexample>,
     pub origin: Origin,
 }
 
@@ -48,6 +53,9 @@ pub struct SavedStep {
     /// What `random` draws from in this step, if the step called it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub draw: Option<u32>,
+    /// An `assume` was false in it even when it was saved.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub discarded: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -128,6 +136,7 @@ impl Campaign {
                 first_failure = Some(rank);
             }
         }
+        tally.drop_implied_duties(first_failure.is_some());
         Ok(match first_failure {
             Some((_, part)) => Merged::Failed { part, tally },
             None => Merged::Whole { vacuous: tally.require_meaning().err(), tally },

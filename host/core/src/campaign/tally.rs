@@ -33,6 +33,9 @@ pub struct Duty {
     /// What to say if it never does.
     pub unmet: Name,
     pub met: bool,
+    /// crun sets it of its own accord, so it is shown only if the whole campaign leaves it unmet.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub implied: bool,
 }
 
 /// The sum of the runs' digests.
@@ -88,15 +91,28 @@ impl Tally {
                 add(&mut own.discarded, their.discarded);
                 add(&mut own.idle, their.idle);
             }
-            other.duties.iter().for_each(|duty| self.note_duty(&duty.unmet, duty.met));
+            other.duties.iter().for_each(|duty| self.note(&duty.unmet, duty.met, duty.implied));
         }
         Ok(())
     }
 
     pub fn note_duty(&mut self, unmet: &str, met: bool) {
+        self.note(unmet, met, false);
+    }
+
+    pub fn note_implied_duty(&mut self, unmet: &str, met: bool) {
+        self.note(unmet, met, true);
+    }
+
+    /// Call it once all runs are counted. If one of them `failed`, the counts are not judged.
+    pub fn drop_implied_duties(&mut self, failed: bool) {
+        self.duties.retain(|duty| !duty.implied || !duty.met && !failed);
+    }
+
+    fn note(&mut self, unmet: &str, met: bool, implied: bool) {
         match self.duties.binary_search_by(|duty| duty.unmet.as_str().cmp(unmet)) {
             Ok(index) => self.duties[index].met |= met,
-            Err(index) => self.duties.insert(index, Duty { unmet: unmet.into(), met }),
+            Err(index) => self.duties.insert(index, Duty { unmet: unmet.into(), met, implied }),
         }
     }
 

@@ -6,8 +6,8 @@ mod sequence;
 pub use chart::{Chart, Point, Series, Style};
 pub use sequence::{Event, Lane, Reach, Sequence, Tone};
 
-use crate::amounts::Amounts;
 use crate::excerpt::Excerpt;
+use crate::secrets::Secrets;
 
 /// Those of one scenario.
 pub type Figures = Excerpt<Figure, 6, 6>;
@@ -28,9 +28,9 @@ pub enum Drawing {
 }
 
 impl Figure {
-    /// Masks the amounts in each text that a script may have built.
-    pub fn mask(&mut self, amounts: &Amounts) {
-        let mask = |text: &mut String| *text = amounts.mask(text);
+    /// Masks the secrets in each text that a script may have built.
+    pub fn mask(&mut self, secrets: &Secrets) {
+        let mask = |text: &mut String| *text = secrets.mask_distinctive(text);
         mask(&mut self.title);
         self.facts.iter_mut().for_each(|(_, value)| mask(value));
         if let Drawing::Sequence(Sequence { lanes, events }) = &mut self.drawing {

@@ -2,11 +2,13 @@
 
 mod lines;
 mod reader;
+mod record;
 mod recorder;
 mod writer;
 
 pub use reader::{Block, Pack, Transcript};
-pub use recorder::{Record, Recorder};
+pub use record::Record;
+pub use recorder::Recorder;
 pub use writer::{Writer, digest_of};
 
 use std::fmt;

@@ -1,18 +1,21 @@
 //! Collects the lines of one scenario. A long scenario spills to disk.
 
 use std::fs::File;
-use std::io::{self, BufRead, Read, Seek, Write};
+use std::io::{self, Write};
+use std::rc::Rc;
 
-use lz4_flex::frame::{BlockSize, FrameDecoder, FrameEncoder, FrameInfo};
+use lz4_flex::frame::{BlockSize, FrameEncoder, FrameInfo};
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::amounts::{Amounts, may_hold_amount};
+use super::record::{Data, Record};
+use crate::amounts::may_hold_amount;
 use crate::hash::Hasher;
 use crate::hooks::{Action, Frame};
 use crate::limits::{MIB, SCENARIO_TRANSCRIPT_BYTES, TRANSCRIPT_LINE_BYTES};
+use crate::number::json;
 use crate::outcome::{Code, Outcome, Verdict};
-use crate::private::MARKER;
+use crate::secrets::{Field, Secrets, credentials};
 use crate::step::{Argument, Step};
 use crate::{Fault, Result};
 
@@ -29,8 +32,9 @@ pub struct Recorder {
     /// Compressed: that costs less than the kernel's pages for a second copy.
     spill: Option<Box<FrameEncoder<File>>>,
     spilled: usize,
-    /// Data with long numbers waits for the end, when all amounts are known, at its offset.
-    held: Vec<(usize, Value)>,
+    /// Where data stands. It is masked at the end, when all secrets are known.
+    data: Vec<Data>,
+    secrets: Rc<Secrets>,
 }
 
 impl Recorder {
@@ -42,6 +46,11 @@ impl Recorder {
         }
     }
 
+    /// Its lines will hold none of these, whenever the scenario meets them.
+    pub fn masking(self, secrets: Rc<Secrets>) -> Self {
+        Self { secrets, ..self }
+    }
+
     pub fn operation(&mut self, step: &Step, outcome: &Outcome) -> Result<()> {
         self.line(|line| {
             line.raw(r#"{"op":"#).text(step.name).raw(r#","args":{"#);
@@ -51,10 +60,10 @@ impl Recorder {
                     Argument::Text(text) => line.text(text),
                     Argument::Names(names) => line.texts(names),
                     Argument::Count(count) => line.raw(&count.to_string()),
-                    Argument::Data(value) => line.data(value),
+                    Argument::Data(value) => line.data(value, Field::Other),
                 };
             });
-            line.raw("},").outcome(outcome).raw("}");
+            line.raw("},").outcome(step.name, outcome).raw("}");
         })
     }
 
@@ -62,7 +71,7 @@ impl Recorder {
         self.line(|line| {
             line.raw(r#"{"hook":"#).text(action.name());
             for (key, value) in action.arguments() {
-                line.raw(",").text(key).raw(":").data(&value);
+                line.raw(",").text(key).raw(":").data(&value, Field::Status);
             }
             line.raw(r#","call":{"#).each(frame, |line, (key, value)| {
                 line.text(key).raw(":").text(value);
@@ -97,7 +106,7 @@ impl Recorder {
             return Err(Fault::input(format!("the note is larger than the limit of {limit} KiB")));
         }
         self.line(|line| {
-            line.raw(r#"{"note":"#).data(value).raw("}");
+            line.raw(r#"{"note":"#).data(value, Field::Other).raw("}");
         })
     }
 
@@ -110,11 +119,8 @@ impl Recorder {
         })
     }
 
-    pub fn finish(self, amounts: &Amounts) -> Record {
-        // Copied to its exact size: a string that grew may hold twice that.
-        let text = |data| masked(data, amounts).to_string().as_str().into();
-        let held = self.held.into_iter().map(|(at, data)| (at, text(data)));
-        Record { spill: self.spill, closed_spill: None, tail: self.buffer, held: held.collect() }
+    pub fn finish(self) -> Record {
+        Record::new(self.spill, self.buffer, &self.data, &self.secrets)
     }
 
     #[inline]
@@ -136,7 +142,7 @@ impl Recorder {
         ] {
             if size > limit {
                 self.buffer.truncate(last_line);
-                self.held.retain(|(at, _)| *at < self.spilled + last_line);
+                self.data.retain(|data| data.start < self.spilled + last_line);
                 let limit = limit / MIB;
                 return Err(Fault::input(format!(
                     "{what} is larger than the limit of {limit} MiB"
@@ -159,64 +165,6 @@ impl Recorder {
         self.spilled += self.buffer.len();
         self.buffer.clear();
         Ok(())
-    }
-}
-
-/// The lines of one finished scenario.
-#[derive(Default)]
-pub struct Record {
-    spill: Option<Box<FrameEncoder<File>>>,
-    /// Takes the place of `spill` at the first copy.
-    closed_spill: Option<File>,
-    tail: Vec<u8>,
-    held: Vec<(usize, Box<str>)>,
-}
-
-impl Record {
-    pub fn copy_to(&mut self, out: &mut impl Write) -> io::Result<()> {
-        if let Some(spill) = self.spill.take() {
-            self.closed_spill = Some(spill.finish()?);
-        }
-        let mut lines: Box<dyn BufRead> = match &mut self.closed_spill {
-            Some(file) => {
-                file.rewind()?;
-                Box::new(FrameDecoder::new(file).chain(&self.tail[..]))
-            }
-            None if self.held.is_empty() => return out.write_all(&self.tail),
-            None => Box::new(&self.tail[..]),
-        };
-        let mut copied = 0;
-        for (at, data) in &self.held {
-            copy_buffered(&mut (&mut lines).take((at - copied) as u64), out)?;
-            out.write_all(data.as_bytes())?;
-            copied = *at;
-        }
-        copy_buffered(&mut lines, out)
-    }
-}
-
-/// `io::copy` would pass the bytes through a small buffer of its own.
-fn copy_buffered(from: &mut impl BufRead, to: &mut impl Write) -> io::Result<()> {
-    while let bytes @ [_, ..] = from.fill_buf()? {
-        let len = bytes.len();
-        to.write_all(bytes)?;
-        from.consume(len);
-    }
-    Ok(())
-}
-
-fn masked(value: Value, amounts: &Amounts) -> Value {
-    match value {
-        Value::String(text) => amounts.mask(&text).into(),
-        Value::Number(ref number) if amounts.mask(&number.to_string()).contains(MARKER) => {
-            MARKER.into()
-        }
-        Value::Array(items) => items.into_iter().map(|item| masked(item, amounts)).collect(),
-        Value::Object(fields) => fields
-            .into_iter()
-            .map(|(key, item)| (amounts.mask(&key), masked(item, amounts)))
-            .collect(),
-        other => other,
     }
 }
 
@@ -251,22 +199,29 @@ impl Line<'_> {
         self
     }
 
-    /// Text that a script may have built from an amount.
+    /// A name or a reason, which may have been built from a secret.
     fn label(&mut self, text: &str) -> &mut Self {
-        if may_hold_amount(text) { self.data(&text.into()) } else { self.text(text) }
+        if self.0.secrets.has_echoes() || may_hold_amount(text) {
+            self.data(&text.into(), Field::Status)
+        } else {
+            self.text(text)
+        }
     }
 
-    fn data(&mut self, value: &Value) -> &mut Self {
+    fn data(&mut self, value: &Value, field: Field) -> &mut Self {
+        let mut value = value.clone();
+        json::normalize(&mut value);
+        credentials::mask(&mut value, field);
         let text = value.to_string();
         if text.len() > DATA_BYTES {
-            let digest = Hasher::new("crun/data").text(&text).finish();
+            // A guess at a secret could be tested against its digest.
+            self.0.secrets.mask_data(&mut value, field);
+            let digest = Hasher::new("crun/data").text(&value.to_string()).finish();
             return self.raw(&format!(r#"{{"digest_of_large_value":"{digest}"}}"#));
         }
-        if !may_hold_amount(&text) {
-            return self.raw(&text);
-        }
-        self.0.held.push((self.0.spilled + self.0.buffer.len(), value.clone()));
-        self
+        let start = self.0.spilled + self.0.buffer.len();
+        self.0.data.push(Data { start, length: text.len() as u32, field });
+        self.raw(&text)
     }
 
     fn texts(&mut self, texts: &[impl AsRef<str>]) -> &mut Self {
@@ -281,7 +236,7 @@ impl Line<'_> {
         self.raw(if held { r#","ok":true}"# } else { r#","ok":false}"# });
     }
 
-    fn outcome(&mut self, outcome: &Outcome) -> &mut Self {
+    fn outcome(&mut self, op: &str, outcome: &Outcome) -> &mut Self {
         match &outcome.verdict {
             Verdict::Accepted => self.raw(r#""result":"accepted""#),
             Verdict::Lost => self.raw(r#""result":"lost""#),
@@ -295,7 +250,7 @@ impl Line<'_> {
             }
         };
         if let Some(value) = &outcome.value {
-            self.raw(r#","value":"#).data(value);
+            self.raw(r#","value":"#).data(value, Field::of_op(op));
         }
         if !outcome.events.is_empty() {
             self.raw(r#","events":["#).each(&outcome.events, |line, event| {
@@ -305,7 +260,7 @@ impl Line<'_> {
         }
         if let Some(deliveries) = &outcome.deliveries {
             self.raw(r#","deliveries":["#).each(deliveries, |line, delivery| {
-                line.raw("{").outcome(delivery).raw("}");
+                line.raw("{").outcome(op, delivery).raw("}");
             });
             self.raw("]");
         }

@@ -54,7 +54,7 @@ fn write(report: &Report, stored: &[Stored], target: Staged) -> Result<Staged> {
         } else if let Some(campaign) = &result.campaign {
             let mut recorder = Recorder::new(true);
             campaign.record(&mut recorder)?;
-            let mut record = recorder.finish(&<_>::default());
+            let mut record = recorder.finish();
             writer.scenario(&result.name, &mut record, result.ending.status())?;
         }
     }

@@ -47,6 +47,9 @@ fn declare(call: &Call, name: &str, generators: &Map, body: FnPtr) -> Result<Rc<
     let takes_args =
         !generators.is_empty() || call.host.files.borrow().closures.arity(&body) != Some(0);
     require_arity(call.host, &body, takes_args.into(), "action(name, generators, |a| { ... })")?;
+    if let Some(fuzzing) = &call.scene.fuzzing {
+        generators.iter().for_each(|(key, generator)| fuzzing.note_generator(key, generator));
+    }
     let parameters = generators
         .iter()
         .map(|(key, value)| Ok((key.as_str().into(), Generator::read(key, value)?)));

@@ -5,6 +5,8 @@ use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 use std::rc::Rc;
 
+use crun_core::number::not_finite;
+use crun_core::private::PrivateText;
 use crun_core::{Fault, Result};
 use rhai::{Array, Dynamic, Engine, ImmutableString, Map, NativeCallContext};
 
@@ -101,7 +103,7 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
     }
     for (name, wanted) in [("present", true), ("absent", false)] {
         script_fn! { engine, host;
-            /// The subject is absent if it is `()`, or an empty array, map or string.
+            /// The subject is absent if it is `()`, or an empty array, map or string. `false` is neither.
             scenario name(call, it: &mut Expectation) => {
                 it.judge(call, name, |value| presence(call, name, wanted, value))
             },
@@ -109,7 +111,7 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
     }
     for (name, wanted) in [("exposes", true), ("hides", false)] {
         script_fn! { engine, host;
-            /// A simulator's public record, or plain data, holds or lacks the number.
+            /// A simulator's public record, or plain data, holds or lacks the amount or the secret.
             scenario name(call, it: &mut Expectation, amount: Dynamic) => {
                 it.judge(call, name, |value| leaks::judge(call, value, &amount, wanted))
             },
@@ -132,7 +134,7 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
 #[inline]
 fn expect(call: &Call, value: Dynamic) -> Result<Expectation> {
     let value = value.flatten();
-    refuse_private_text(&value)?;
+    refuse_unjudgeable(&value)?;
     let id = call.scene.open(Unfinished::Expectation, call.site());
     Ok(Expectation(Rc::new(Expected {
         id,
@@ -142,12 +144,16 @@ fn expect(call: &Call, value: Dynamic) -> Result<Expectation> {
     })))
 }
 
+/// NaN, an infinity, and text with only the mark of a private value in it.
 #[inline]
-fn refuse_private_text(value: &Dynamic) -> Result<()> {
+fn refuse_unjudgeable(value: &Dynamic) -> Result<()> {
     if value.is_int() || value.is_variant() {
         return Ok(());
     }
-    value::for_each_leaf(value, 0, &mut |leaf| value::text(leaf).map(drop))
+    value::for_each_leaf(value, 0, &mut |leaf| match leaf.as_float() {
+        Ok(float) if !float.is_finite() => Err(not_finite(float)),
+        _ => value::text(leaf).map(drop),
+    })
 }
 
 impl Expectation {
@@ -245,7 +251,7 @@ pub(super) fn show(value: &Dynamic) -> Result<String> {
 #[inline]
 fn relate(call: &Call, relation: &Operator, value: &Dynamic, operand: &Dynamic) -> Result<Finding> {
     let Operator { name, phrase, holds, .. } = relation;
-    refuse_private_text(operand)?;
+    refuse_unjudgeable(operand)?;
     let current = track::current(call, value)?;
     let value = current.as_ref().unwrap_or(value);
     let comparer = Comparer::new(Some(call.scene));
@@ -257,7 +263,7 @@ fn relate(call: &Call, relation: &Operator, value: &Dynamic, operand: &Dynamic) 
     let fault = fault.comparing(format!("{phrase}{}", show(operand)?), show(value)?);
     // A bool may be the result of comparing a private value.
     let is_derived = value.is_bool() && call.scene.met_private.get();
-    Ok(Some(fault.private(is_derived || comparer.involves_private(&[value, operand]))))
+    Ok(Some(fault.private(call.shows_private(&[value, operand]) || is_derived)))
 }
 
 /// Absent means `()` or empty.
@@ -265,7 +271,8 @@ pub(super) fn is_present(value: &Dynamic) -> bool {
     !(value.is_unit()
         || value.read_lock::<Array>().is_some_and(|array| array.is_empty())
         || value.read_lock::<Map>().is_some_and(|map| map.is_empty())
-        || value.read_lock::<ImmutableString>().is_some_and(|text| text.is_empty()))
+        || value.read_lock::<ImmutableString>().is_some_and(|text| text.is_empty())
+        || value.read_lock::<PrivateText>().is_some_and(|text| text.revealed().is_empty()))
 }
 
 pub(crate) fn always_present(type_name: &str) -> Fault {
@@ -279,12 +286,16 @@ fn presence(call: &Call, operator: &str, wanted: bool, value: &Dynamic) -> Resul
     if let Some(system) = call.host.systems.borrow().iter().find(|it| it.id == value.type_id()) {
         return Err(always_present(system.name));
     }
+    if value.as_bool() == Ok(false) {
+        return Ok(Some(Fault::failed("`false` is neither present nor absent")
+            .help("for a condition, write `assert(...)` or `.eq(false)`; for a field that must exist, `.ne(())`")));
+    }
     if is_present(value) == wanted {
         return Ok(None);
     }
     let fault = Fault::failed(format!("`{operator}` does not hold"))
         .comparing(if wanted { "a value" } else { "nothing" }, show(value)?);
-    Ok(Some(fault.private(Comparer::new(None).involves_private(&[value]))))
+    Ok(Some(fault.private(call.shows_private(&[value]))))
 }
 
 fn assert(call: &Call, condition: &Dynamic, message: Option<&Dynamic>) -> Result<()> {

@@ -10,7 +10,7 @@ use rhai::{Array, Dynamic, Engine, FnPtr, Map};
 
 use super::selectors::{Unarmed, milliseconds};
 use crate::call::Call;
-use crate::callback::require_arity;
+use crate::callback::{Role, require_arity};
 use crate::domain::Filter;
 use crate::host::{Host, Site};
 use crate::{script_fn, script_type};
@@ -207,7 +207,7 @@ pub(crate) fn call_back(call: &Call, index: usize, frame: &Frame) -> Result<()> 
 
 fn run_callback(call: &Call, index: usize, fields: Dynamic) -> Result<()> {
     let callback = call.scene.hook_callbacks.borrow()[index].clone();
-    call.run(&callback, [fields]).map(drop)
+    call.host.heed(&callback, &call.run(&callback, [fields])?, Role::Hook)
 }
 
 fn fields(call: &Call, more: &[Filter], frame: &Frame) -> Dynamic {

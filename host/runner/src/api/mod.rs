@@ -6,8 +6,9 @@ pub(crate) mod hooks;
 pub(crate) mod invariant;
 mod leaks;
 mod notes;
+mod numbers;
 pub(crate) mod outcome;
-pub(crate) mod private;
+mod private;
 mod random;
 mod scenario;
 pub(crate) mod selectors;
@@ -26,10 +27,13 @@ pub(crate) fn install(engine: &mut Engine, host: &Host) {
     verdict::install(engine, host);
     invariant::install(engine, host);
     track::install(engine, host);
-    private::install(engine, host);
     random::install(engine, host);
     notes::install(engine, host);
     outcome::install(engine, host);
+
+    host.describe(|catalogue| catalogue.chapter("Numbers and secrets"));
+    numbers::install(engine, host);
+    private::install(engine, host);
 
     host.describe(|catalogue| catalogue.chapter("Hooks"));
     selectors::install(engine, host);

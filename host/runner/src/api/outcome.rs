@@ -25,18 +25,51 @@ struct Held {
     outcome: Outcome,
     detail: Option<Rc<dyn Any>>,
     was_read: Cell<bool>,
+    /// A check has judged it, where reading may be just an `if`.
+    was_checked: Cell<bool>,
+    /// The operation that this is the first delivery of. To read one is to read the other.
+    whole: Option<OutcomeHandle>,
 }
 
 impl OutcomeHandle {
     #[inline]
     pub(crate) fn new(outcome: Outcome, detail: Option<Rc<dyn Any>>) -> Self {
-        Self(Rc::new(Held { outcome, detail, was_read: Cell::new(false) }))
+        Self::part_of(None, outcome, detail)
+    }
+
+    #[inline]
+    fn part_of(whole: Option<Self>, outcome: Outcome, detail: Option<Rc<dyn Any>>) -> Self {
+        let (was_read, was_checked) = (false.into(), false.into());
+        Self(Rc::new(Held { outcome, detail, was_read, was_checked, whole }))
+    }
+
+    #[inline]
+    fn whole(&self) -> &Held {
+        &self.0.whole.as_ref().unwrap_or(self).0
+    }
+
+    #[inline]
+    pub(crate) fn check(&self) -> &Outcome {
+        self.whole().was_checked.set(true);
+        self.read()
+    }
+
+    pub(crate) fn was_checked(&self) -> bool {
+        self.0.was_checked.get()
+    }
+
+    pub(crate) fn was_read(&self) -> bool {
+        self.0.was_read.get()
+    }
+
+    pub(crate) fn forget_reading(&self) {
+        self.0.was_read.set(false);
     }
 
     /// For a caller that acts on the verdict: a refusal then no longer fails the scenario.
     #[inline]
     pub fn read(&self) -> &Outcome {
-        self.0.was_read.set(true);
+        self.whole().was_read.set(true);
         &self.0.outcome
     }
 
@@ -74,11 +107,11 @@ impl Unread {
     }
 
     pub fn was_read(&self) -> bool {
-        self.handle.0.was_read.get()
+        self.handle.was_read()
     }
 
     pub fn forget_reading(&self) {
-        self.handle.0.was_read.set(false);
+        self.handle.forget_reading();
     }
 
     pub fn was_dropped(&self) -> bool {
@@ -155,9 +188,17 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
 
 fn deliveries(handle: &OutcomeHandle) -> Array {
     // Only the first is sure to be this operation; the second may replay another.
-    let mut detail = handle.0.detail.clone();
-    let copy = |delivery: &Outcome| OutcomeHandle::new(delivery.clone(), detail.take());
-    handle.read().deliveries().iter().map(copy).map(Dynamic::from).collect()
+    let (mut whole, mut detail) = (Some(handle.clone()), handle.0.detail.clone());
+    let copy =
+        |delivery: &Outcome| OutcomeHandle::part_of(whole.take(), delivery.clone(), detail.take());
+    match handle.peek().deliveries() {
+        // That nothing arrived is all there is to read.
+        [] => {
+            handle.read();
+            Array::new()
+        }
+        deliveries => deliveries.iter().map(copy).map(Dynamic::from).collect(),
+    }
 }
 
 pub fn events_to_array(events: &[Event]) -> Array {

@@ -85,7 +85,7 @@ pub(super) fn judge_stable(call: &Call, subject: &Dynamic) -> Result<Finding> {
         let stays = |value: &&Dynamic| {
             first.is_some_and(|first| Comparer::new(None).equal(first, value).unwrap_or(false))
         };
-        return stability(first, since_present.find(|value| !stays(value)), has_aged);
+        return stability(call, first, since_present.find(|value| !stays(value)), has_aged);
     }
     let Some(tracked) = subject.read_lock::<Tracked>() else {
         return Err(Fault::failed(
@@ -96,16 +96,21 @@ pub(super) fn judge_stable(call: &Call, subject: &Dynamic) -> Result<Finding> {
     drop(tracked.sample(call)?);
     let (first, departure) = (tracked.0.first.borrow(), tracked.0.departure.borrow());
     let has_aged = first.as_ref().is_some_and(|(_, since)| *since < call.scene.operations.get());
-    stability(first.as_ref().map(|(first, _)| first), departure.as_ref(), has_aged)
+    stability(call, first.as_ref().map(|(first, _)| first), departure.as_ref(), has_aged)
 }
 
-fn stability(first: Option<&Dynamic>, departure: Option<&Dynamic>, aged: bool) -> Result<Finding> {
+fn stability(
+    call: &Call,
+    first: Option<&Dynamic>,
+    departure: Option<&Dynamic>,
+    aged: bool,
+) -> Result<Finding> {
     Ok(match (first, departure) {
         (None, _) => Some(Fault::failed("`stable` does not hold: the subject was never present")),
         (Some(first), Some(later)) => Some(
             Fault::failed("`stable` does not hold: the subject changed")
                 .comparing(show(first)?, show(later)?)
-                .private(Comparer::new(None).involves_private(&[first, later])),
+                .private(call.shows_private(&[first, later])),
         ),
         (Some(_), None) => (!aged).then(|| {
             Fault::failed(

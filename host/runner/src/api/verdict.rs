@@ -54,7 +54,7 @@ fn verdict(value: &Dynamic, expected: &str, holds: impl Fn(&Verdict) -> bool) ->
         let message = format!("this operator needs an outcome, not {}", type_name(value));
         return Err(Fault::input(message));
     };
-    let verdict = &outcome.read().verdict;
+    let verdict = &outcome.check().verdict;
     Ok((!holds(verdict)).then(|| {
         Fault::failed(format!("the operation was {verdict}"))
             .comparing(expected, verdict.to_string())

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 
 use super::{Fuzzing, Phase};
 use crate::call::Call;
-use crate::value::{self, bounds, type_name};
+use crate::value::{self, Exact, bounds, type_name};
 
 /// A range with fewer values than this is like a list of choices, not a scale of amounts.
 pub(super) const FEW: u64 = 16;
@@ -73,8 +73,8 @@ impl Generator {
 }
 
 fn is_saveable(leaf: &Dynamic) -> bool {
-    let is_number = leaf.is_int() || leaf.as_float().is_ok_and(f64::is_finite);
-    is_number || leaf.is_string() || leaf.is_bool() || leaf.is_unit()
+    let is_number = Exact::of(leaf).is_ok_and(|number| number.is_some());
+    is_number || value::is_private(leaf) || leaf.is_string() || leaf.is_bool() || leaf.is_unit()
 }
 
 pub(crate) struct Spec {

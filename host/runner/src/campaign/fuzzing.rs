@@ -2,12 +2,15 @@
 
 use std::cell::{Cell, RefCell};
 
+use crun_core::number::{Number, json};
 use crun_core::outcome::{Outcome, Verdict};
 use crun_core::seed::Seed;
 use crun_core::step::Step;
 use rhai::Dynamic;
 
 use super::action::Action;
+use super::attempts::Attempts;
+use super::sources::Source;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Phase {
@@ -28,12 +31,19 @@ pub(crate) struct Fuzzing {
     pub seen: RefCell<Seen>,
     /// See [`Call::note_duty`](crate::Call::note_duty).
     pub duties: RefCell<Vec<(String, bool)>>,
+    /// See [`Call::require_once`](crate::Call::require_once).
+    pub implied_duties: RefCell<Vec<(String, bool)>>,
+    pub(super) sources: RefCell<Vec<Source>>,
+    /// The integers that `secret` was given in the set-up, and after it.
+    pub(super) set_up_secrets: RefCell<Vec<i64>>,
+    pub(super) step_secrets: RefCell<Vec<i64>>,
 
     // Of the present step.
     pub(super) origin: Cell<u32>,
     pub(super) was_accepted: Cell<bool>,
     pub(super) was_refused: Cell<bool>,
     pub discarded: Cell<bool>,
+    pub attempts: Attempts,
     /// What the backends answered, as text.
     pub(super) answers: RefCell<String>,
 }
@@ -42,6 +52,16 @@ impl Fuzzing {
     /// What `random` draws from after the set-up.
     pub fn step_seed(&self) -> Option<Seed> {
         (self.phase.get() != Phase::SetUp).then(|| self.run_seed.numbered(self.origin.get().into()))
+    }
+
+    pub fn note_secret(&self, number: &Number) {
+        let list = match self.phase.get() {
+            Phase::SetUp => &self.set_up_secrets,
+            Phase::Action => &self.step_secrets,
+            // What an invariant marks is a figure that it compares, and no argument.
+            Phase::Invariants => return,
+        };
+        list.borrow_mut().extend(number.to_i64());
     }
 
     /// Takes note of an operation. True if a refusal is counted here, and so need not be read.
@@ -59,6 +79,8 @@ impl Fuzzing {
                 Verdict::Rejected(refusal) => answers.extend(["rejected: ", &refusal.reason]),
             }
             if let Some(value) = &outcome.value {
+                let mut value = value.clone();
+                json::normalize(&mut value);
                 answers.extend([": ", &value.to_string()]);
             }
         }

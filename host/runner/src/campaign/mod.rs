@@ -4,13 +4,16 @@
 //! makes up its steps and a `Play` executes them. `verdict` confirms and shrinks a failure.
 
 mod action;
+mod attempts;
 mod drawer;
 mod fuzzing;
 mod literals;
 mod play;
+mod references;
 mod saved;
 mod search;
 mod shrink;
+mod sources;
 mod stage;
 mod verdict;
 

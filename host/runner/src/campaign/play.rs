@@ -5,16 +5,19 @@ use std::rc::Rc;
 use crun_core::campaign::{ActionCounts, Tally};
 use crun_core::hash::Hasher;
 use crun_core::{Fault, Result};
-use rhai::Dynamic;
+use rhai::{Array, Dynamic};
 
 use super::action::{Action, ActionBody, Move, Spec};
+use super::attempts::Successes;
 use super::drawer::Drawer;
 use super::stage::{RunId, Stage};
 use super::{Fuzzing, Phase};
 use crate::api::hooks::HookHandle;
 use crate::call::Call;
+use crate::callback::Role;
 use crate::errors;
 use crate::scene::Scene;
+use crate::value::{Reveal, to_literal};
 
 pub(super) struct Play<'a> {
     stage: &'a Stage<'a>,
@@ -29,6 +32,12 @@ pub(super) struct Play<'a> {
     trail: Vec<String>,
     /// The origins of the steps that called `random`.
     drew: Vec<u32>,
+    /// The indices of the steps that `assume` discarded.
+    discarded: Vec<usize>,
+    /// For each action.
+    successes: Vec<Successes>,
+    /// What each source of a generator held after the set-up.
+    source_items: Vec<Array>,
 }
 
 /// A run that is over.
@@ -43,6 +52,7 @@ pub(super) struct Played {
     /// What an outside program answered in the set-up and then in each step.
     pub trail: Vec<String>,
     pub drew: Vec<u32>,
+    pub discarded: Vec<usize>,
 }
 
 impl Played {
@@ -55,7 +65,7 @@ impl Played {
     }
 }
 
-fn fuzzing(scene: &Scene) -> &Fuzzing {
+pub(super) fn fuzzing(scene: &Scene) -> &Fuzzing {
     scene.fuzzing.as_ref().expect("a campaign's scene is made with it")
 }
 
@@ -67,6 +77,7 @@ impl Stage<'_> {
         let result = set_up
             .and_then(|()| play.check(None, false))
             .and_then(|()| steps(&mut play))
+            .and_then(|()| play.require_whole_generators())
             .and_then(|()| play.check(None, true));
         play.end(result.err(), in_set_up)
     }
@@ -126,8 +137,12 @@ impl<'a> Play<'a> {
         let tally =
             Tally { runs: 1, actions: specs.iter().map(counts).collect(), ..Tally::default() };
         let hasher = Hasher::new("crun/campaign/run");
+        let source_items = fuzzing(&scene).sources.borrow().iter().map(|it| it.items()).collect();
         Self {
             stage,
+            source_items,
+            successes: vec![Successes::default(); actions.len()],
+            discarded: vec![],
             set_up_checks: scene.checks.get(),
             scene,
             actions,
@@ -153,6 +168,7 @@ impl<'a> Play<'a> {
         let result = match body {
             ActionBody::Native(body) => self.with_call(|call| body(call, arguments)),
             ActionBody::Script { body, takes_args } => {
+                fuzzing.attempts.are_watched.set(!spec.optional.get());
                 let returned = match takes_args {
                     true => stage.pack.call(stage.engine, body, [spec.named(arguments).into()]),
                     false => stage.pack.call(stage.engine, body, []),
@@ -162,10 +178,14 @@ impl<'a> Play<'a> {
                         stage.host.take_fault();
                         Ok(())
                     }
-                    false => errors::settle(stage.host, stage.engine, returned).map(drop),
+                    false => errors::settle(stage.host, stage.engine, returned)
+                        .and_then(|returned| stage.host.heed(body, &returned, Role::Action)),
                 }
             }
         };
+
+        let armed_a_hook = scene.hook_handles.borrow().len() > self.hooks.len();
+        fuzzing.attempts.close(&mut self.successes[index], armed_a_hook);
 
         self.hasher.raw(&(index as u32).to_be_bytes());
         for argument in arguments {
@@ -173,6 +193,9 @@ impl<'a> Play<'a> {
                 Ok(number) => self.hasher.raw(&number.to_be_bytes()),
                 Err(_) => match argument.as_immutable_string_ref() {
                     Ok(text) => self.hasher.text(&text),
+                    Err(_) if argument.is_variant() => {
+                        self.hasher.text(&to_literal(argument, Reveal::No)?)
+                    }
                     Err(_) => self.hasher.text(&argument.to_string()),
                 },
             };
@@ -180,6 +203,7 @@ impl<'a> Play<'a> {
         self.tally.steps += 1;
         let counts = &mut self.tally.actions[index];
         let discarded = fuzzing.discarded.take();
+        self.discarded.extend(discarded.then_some(self.tally.steps as usize - 1));
         match (discarded, fuzzing.was_accepted.take(), fuzzing.was_refused.take()) {
             (true, ..) => counts.discarded += 1,
             (_, false, true) => counts.rejected += 1,
@@ -213,6 +237,14 @@ impl<'a> Play<'a> {
         act(&Call { host, context: &pack.context(engine), scene: &self.scene, pack: Some(pack) })
     }
 
+    fn require_whole_generators(&self) -> Result<()> {
+        let sources = fuzzing(&self.scene).sources.borrow();
+        sources
+            .iter()
+            .zip(&self.source_items)
+            .try_for_each(|(source, before)| source.require_no_growth(before))
+    }
+
     /// Evaluates the invariants after the set-up, after `action`, or at the end.
     #[inline]
     fn check(&mut self, action: Option<usize>, at_end: bool) -> Result<()> {
@@ -234,6 +266,10 @@ impl<'a> Play<'a> {
     fn close_step(&mut self, action: Option<usize>) {
         let fuzzing = fuzzing(&self.scene);
         let mut answers = fuzzing.answers.borrow_mut();
+        // The digest must not depend on a secret, which may differ from one machine to the next.
+        if self.scene.secrets.has_private_text() {
+            *answers = self.scene.secrets.mask(&answers);
+        }
         self.hasher.text(&answers);
         if fuzzing.external.get() {
             self.trail.resize(self.tally.steps as usize + 1, String::new());
@@ -258,6 +294,18 @@ impl<'a> Play<'a> {
         for (unmet, met) in fuzzing(&self.scene).duties.take() {
             tally.note_duty(&unmet, met);
         }
+        for (unmet, met) in fuzzing(&self.scene).implied_duties.take() {
+            tally.note_implied_duty(&unmet, met);
+        }
+        for (spec, successes) in self.specs.iter().zip(&self.successes) {
+            for (operation, met) in &successes.0 {
+                let unmet = format!(
+                    "`{operation}` in `{}` was always refused, and no check expects that",
+                    spec.name
+                );
+                tally.note_implied_duty(&unmet, *met);
+            }
+        }
         for (action, place, hook) in &self.hooks {
             let owner = action.map_or_else(
                 || "the set-up".into(),
@@ -267,9 +315,9 @@ impl<'a> Play<'a> {
                 format!("hook {} of {owner}, a `{}`, never fired", place + 1, hook.action_name());
             tally.note_duty(&unmet, hook.did_its_duty());
         }
-        let Self { stage, scene, specs, tally, trail, drew, .. } = self;
+        let Self { stage, scene, specs, tally, trail, drew, discarded, .. } = self;
 
         let met_limit = stage.host.meter.was_overrun();
-        Played { scene, specs, tally, fault, in_set_up, met_limit, trail, drew }
+        Played { scene, specs, tally, fault, in_set_up, met_limit, trail, drew, discarded }
     }
 }

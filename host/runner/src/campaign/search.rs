@@ -5,7 +5,6 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
-use crun_core::amounts::Amounts;
 use crun_core::campaign::{Campaign, Counterexample, Origin, Regressions, Tally};
 use crun_core::result::{Ending, Failure, ScenarioResult};
 use crun_core::shard::Shard;
@@ -14,7 +13,6 @@ use crun_core::{Fault, FaultKind, Place, Result, interrupt};
 
 use super::Progress;
 use super::play::Played;
-use super::saved::as_played;
 use super::stage::{RunId, Stage};
 use super::verdict::Found;
 use crate::host::Config;
@@ -141,7 +139,7 @@ impl<'a> Search<'a> {
 
     fn replay(&self, stage: &Stage, turn: u64, saved: &Counterexample) -> Result<()> {
         let file = Regressions::path_of(&stage.pack.files.pack().to_string_lossy());
-        let played = stage
+        let (played, saved) = stage
             .replay_saved(saved)
             .map_err(|fault| fault.at(Place::new(file.display(), 0, 0)))?;
         match played.fault.clone() {
@@ -149,7 +147,6 @@ impl<'a> Search<'a> {
             None => self.add(turn, Counts::default()),
             Some(fault) if fault.kind == FaultKind::Interrupted => Ok(()),
             Some(fault) => {
-                let saved = as_played(saved, &played)?;
                 self.report(turn, stage.found(fault, &played, Some(saved), Origin::Saved));
                 self.add(turn, Counts::of(&played))
             }
@@ -232,8 +229,12 @@ impl<'a> Search<'a> {
         if self.tickets.fetch_sub(1, Relaxed) > 1 {
             return None;
         }
-        let State { total: Counts { tally, operations, checks }, found, .. } =
+        let State { total: Counts { mut tally, operations, checks }, found, .. } =
             std::mem::take(&mut *self.state());
+        // Another shard may meet a duty, so the merge needs them all.
+        if found.is_some() || !self.is_one_of_several_shards() {
+            tally.drop_implied_duties(found.is_some());
+        }
         let (failure, notes, recorded) = match found {
             Some((_, Found { failure, notes, campaign })) => (Some(failure), notes, campaign),
             None => {
@@ -255,14 +256,17 @@ impl<'a> Search<'a> {
             campaign: Some(Box::new(Campaign { tally, ..recorded })),
             ..listing.result(job, failure.map_or(Ending::Passed, Ending::Stopped), self.elapsed())
         };
-        Some((result, recorder.finish(&Amounts::default())))
+        Some((result, recorder.finish()))
+    }
+
+    fn is_one_of_several_shards(&self) -> bool {
+        self.config.campaigns.shard.is_some_and(|shard| shard.count > 1)
     }
 
     fn judge(&self, tally: &Tally) -> Result<(), Fault> {
-        match self.config.campaigns.shard {
-            _ if interrupt::is_requested() => Err(interrupt::fault()),
-            Some(Shard { count: 2.., .. }) => Ok(()),
-            _ => tally.require_meaning(),
+        if interrupt::is_requested() {
+            return Err(interrupt::fault());
         }
+        if self.is_one_of_several_shards() { Ok(()) } else { tally.require_meaning() }
     }
 }

@@ -5,9 +5,9 @@ use std::cell::{OnceCell, RefCell};
 use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
-use crun_core::amounts::Amounts;
 use crun_core::hooks::Hooks;
-use crun_core::private::Private;
+use crun_core::private::{Private, PrivateText};
+use crun_core::secrets::Secrets;
 use crun_core::seed::Seed;
 use crun_core::{Fault, Result};
 use foldhash::HashSet;
@@ -20,11 +20,13 @@ use crate::api::hooks::HookHandle;
 use crate::api::invariant::Body;
 use crate::api::outcome::OutcomeHandle;
 use crate::call::Call;
+use crate::callback::Role;
 use crate::domain::Restore;
 use crate::host::Host;
 use crate::isolation::{self, Copier};
 use crate::pack::{Declaration, Pack};
 use crate::scene::Scene;
+use crate::value::{Big, Dec};
 
 pub(crate) struct Stage<'a> {
     pub(super) host: &'a Host,
@@ -109,8 +111,10 @@ impl<'a> Stage<'a> {
         let (host, pack) = (self.host, Some(self.pack));
         host.enter(scene);
         let mut body = self.body.clone();
-        Copier::default().isolate([&mut body]);
-        drop(Call { host, context: &self.pack.context(self.engine), scene, pack }.run(&body, [])?);
+        Copier::default().isolate(body.iter_curry_mut());
+        let call = Call { host, context: &self.pack.context(self.engine), scene, pack };
+        host.heed(&body, &call.run(&body, [])?, Role::Body)?;
+        keep_changeable_sources(scene);
         scene.first_unread_refusal().map_or(Ok(()), Err)?;
         scene.require_finished()?;
         match scene.fuzzing.as_ref().is_some_and(|fuzzing| fuzzing.actions.borrow().is_empty()) {
@@ -134,6 +138,9 @@ impl Template {
 
         let inert = [
             TypeId::of::<Private>(),
+            TypeId::of::<PrivateText>(),
+            TypeId::of::<Big>(),
+            TypeId::of::<Dec>(),
             TypeId::of::<OutcomeHandle>(),
             TypeId::of::<HookHandle>(),
             TypeId::of::<Rc<Spec>>(),
@@ -150,7 +157,7 @@ impl Template {
             systems.collect::<Option<_>>().filter(|_| scene.tracked.borrow().is_empty())?;
 
         let mut copier = Copier::default();
-        for_each_closure(scene, |closures| copier.isolate(closures));
+        isolate(scene, &mut copier);
         isolation::freeze(copier.constants.into_values());
         Some(Self { scene: scene.clone(), hooks: Box::new(scene.hooks.checkpoint()), systems })
     }
@@ -162,9 +169,12 @@ impl Template {
             fuzzing.actions.clone_from(&set_up.actions);
             fuzzing.seen.clone_from(&set_up.seen);
             fuzzing.answers.clone_from(&set_up.answers);
+            fuzzing.implied_duties.clone_from(&set_up.implied_duties);
+            fuzzing.sources.clone_from(&set_up.sources);
+            fuzzing.set_up_secrets.clone_from(&set_up.set_up_secrets);
         }
         let mut scene = Scene::new(host, from.seed, false);
-        scene.amounts = Rc::new(Amounts::after(from.amounts.clone()));
+        scene.secrets = Rc::new(Secrets::after(from.secrets.clone()));
         scene.hooks = (self.hooks)();
         scene.hook_handles.clone_from(&from.hook_handles);
         scene.hook_callbacks.clone_from(&from.hook_callbacks);
@@ -174,9 +184,41 @@ impl Template {
         (scene.systems, scene.last_id) = (from.systems.clone(), from.last_id.clone());
         (scene.operations, scene.checks) = (from.operations.clone(), from.checks.clone());
         scene.fuzzing = Some(fuzzing);
-        for_each_closure(&scene, |closures| Copier::default().isolate(closures));
+        isolate(&scene, &mut Copier::default());
         scene
     }
+}
+
+/// Only a variable that an action draws from, and that some closure can change, needs watching.
+fn keep_changeable_sources(scene: &Scene) {
+    let Some(fuzzing) = &scene.fuzzing else { return };
+    let mut sources = fuzzing.sources.borrow_mut();
+    sources.retain(|source| source.parameter.is_some());
+    if sources.is_empty() {
+        return;
+    }
+    let mut captured = HashSet::default();
+    for_each_closure(scene, |closures| {
+        for variable in closures.flat_map(FnPtr::iter_curry_mut) {
+            isolation::collect_objects(variable, &mut captured, &mut Vec::new());
+        }
+    });
+    sources.retain(|source| {
+        isolation::cell_address(&source.variable).is_some_and(|it| captured.contains(&it))
+    });
+}
+
+/// Gives the scene its own copy of each variable that outlives the set-up.
+fn isolate(scene: &Scene, copier: &mut Copier) {
+    let none = RefCell::default();
+    let mut sources = scene.fuzzing.as_ref().map_or(&none, |fuzzing| &fuzzing.sources).borrow_mut();
+    for_each_closure(scene, |closures| {
+        let mut variables = Vec::from_iter(sources.iter_mut().map(|source| &mut source.variable));
+        for closure in closures {
+            variables.extend(closure.iter_curry_mut());
+        }
+        copier.isolate(variables);
+    });
 }
 
 /// Hands over every closure that outlives the set-up: actions, invariants and hook callbacks.

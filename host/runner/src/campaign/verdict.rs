@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::rc::Rc;
 
 use crun_core::amounts::mask_numbers;
-use crun_core::campaign::{Campaign, Counterexample, Origin};
+use crun_core::campaign::{Campaign, Origin};
 use crun_core::result::{Failure, Sensitive};
 use crun_core::{Fault, FaultKind, Place, Result};
 
 use super::action::{Generator, Move, Spec};
 use super::play::Played;
-use super::saved::save;
+use super::saved::Saved;
 use super::shrink::{Trial, shrink};
 use super::stage::{RunId, Stage};
 use crate::value::abridge;
@@ -57,14 +57,17 @@ impl Stage<'_> {
         &self,
         fault: Fault,
         played: &Played,
-        counterexample: Option<Counterexample>,
+        saved: Option<Saved>,
         origin: Origin,
     ) -> Found {
-        let counterexample = counterexample.filter(|_| !played.in_set_up);
+        let saved = saved.filter(|_| !played.in_set_up);
+        let (counterexample, revealed) = saved.map(|saved| (saved.masked, saved.revealed)).unzip();
+        let mut tally = played.tally.clone();
+        tally.drop_implied_duties(true);
         Found {
             failure: self.host.failure(fault, &played.scene, self.declaration),
             notes: played.scene.take_notes(),
-            campaign: Campaign { tally: played.tally.clone(), counterexample, origin },
+            campaign: Campaign { tally, counterexample, revealed, origin },
         }
     }
 
@@ -92,18 +95,17 @@ impl Stage<'_> {
                 let mut found = self.found(
                     nondeterminism(id, step, first, &again),
                     first,
-                    Some(save(id, moves, first)?),
+                    Some(self.save(id, moves, first)?),
                     Origin::Observed,
                 );
-                found
-                    .campaign
-                    .counterexample
-                    .iter_mut()
-                    .for_each(|found| found.steps.truncate(step));
+                let Campaign { counterexample, revealed, .. } = &mut found.campaign;
+                for view in [counterexample, revealed].into_iter().flatten() {
+                    view.steps.truncate(step);
+                }
                 return Ok(Some(found));
             }
         };
-        Ok(Some(self.found(fault, &again, Some(save(id, moves, &again)?), Origin::Observed)))
+        Ok(Some(self.found(fault, &again, Some(self.save(id, moves, &again)?), Origin::Observed)))
     }
 
     /// `stop` ends the shrinking early, with the best so far.
@@ -132,7 +134,7 @@ impl Stage<'_> {
             return Ok(self.found(
                 fault,
                 &first,
-                Some(save(id, &moves, &first)?),
+                Some(self.save(id, &moves, &first)?),
                 Origin::Observed,
             ));
         }
@@ -156,7 +158,12 @@ impl Stage<'_> {
             }
         });
         let (fault, played) = best;
-        Ok(self.found(fault, &played, Some(save(id, &moves, &played)?), Origin::Shrunk(length)))
+        Ok(self.found(
+            fault,
+            &played,
+            Some(self.save(id, &moves, &played)?),
+            Origin::Shrunk(length),
+        ))
     }
 }
 

@@ -4,11 +4,12 @@ use std::any::TypeId;
 use std::collections::BTreeSet;
 
 use crun_core::Result;
-use crun_core::private::Private;
+use crun_core::private::PrivateText;
 
 use super::library::Module;
 use super::{Api, GETTER, is_named, registered};
 use crate::engine;
+use crate::language::arithmetic::EXACT_TYPES;
 
 const NOTICE: &str = "// Written by `crun definitions`, for editors. crun never reads it.\n";
 
@@ -40,7 +41,10 @@ impl Api {
         let mut text = format!("{NOTICE}module static;\n\n");
         let types = self.catalogue.entries.iter().filter_map(|entry| self.receiver(entry));
         let types = types.chain(self.catalogue.properties.keys().copied());
-        let types = types.chain([TypeId::of::<Private>()]).map(|id| self.type_name(id).defined);
+        let types = types
+            .chain(EXACT_TYPES)
+            .chain([TypeId::of::<PrivateText>()])
+            .map(|id| self.type_name(id).defined);
         for name in BTreeSet::from_iter(types).into_iter().filter(|name| *name != "?") {
             text += &format!("type {name} = ...;\n");
         }

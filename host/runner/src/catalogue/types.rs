@@ -3,8 +3,10 @@
 use std::any::TypeId;
 use std::ops::{Range, RangeInclusive};
 
-use crun_core::private::Private;
+use crun_core::private::{Private, PrivateText};
 use rhai::{Array, Blob, Dynamic, FnPtr, ImmutableString, Map};
+
+use crate::value::{Big, Dec};
 
 pub(crate) struct TypeName<'a> {
     /// In messages and in the reference.
@@ -33,6 +35,9 @@ pub(crate) fn built_in(id: TypeId) -> Option<TypeName<'static>> {
         (TypeId::of::<Dynamic>(), "value", "?"),
         // `private` is a keyword.
         (TypeId::of::<Private>(), "private", "Private"),
+        (TypeId::of::<PrivateText>(), "private text", "PrivateText"),
+        (TypeId::of::<Big>(), "big", "Big"),
+        (TypeId::of::<Dec>(), "dec", "Dec"),
     ];
     let (_, plain, defined) = names.into_iter().find(|(known, ..)| *known == id)?;
     Some(TypeName { plain, defined })

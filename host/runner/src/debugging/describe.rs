@@ -15,14 +15,14 @@ use crate::value::{Reveal, abridge, to_literal};
 
 /// Masked as a note is.
 pub(super) fn sensitive(scene: &Scene, text: impl Fn(Reveal) -> String) -> Sensitive<String> {
-    let masked = scene.amounts.mask(&text(Reveal::No));
+    let masked = scene.secrets.mask(&text(Reveal::No));
     Sensitive { revealed: abridge(text(Reveal::Yes)), masked: abridge(masked) }
 }
 
 /// A plain number may be an amount that no operation has had yet, so each large one is masked.
-pub(super) fn unvetted(text: impl Fn(Reveal) -> String) -> Sensitive<String> {
+pub(super) fn unvetted(scene: &Scene, text: impl Fn(Reveal) -> String) -> Sensitive<String> {
     let is_large = |number: Option<u128>| number.is_none_or(|number| number >= SMALLEST_JUDGED);
-    let masked = mask_numbers(&text(Reveal::No), MARKER, is_large);
+    let masked = mask_numbers(&scene.secrets.mask(&text(Reveal::No)), MARKER, is_large);
     Sensitive { revealed: abridge(text(Reveal::Yes)), masked: abridge(masked) }
 }
 

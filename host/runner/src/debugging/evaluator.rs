@@ -4,6 +4,7 @@ use crun_core::{Name, Result};
 use rhai::{Caches, Dynamic, EvalContext, Expr, GlobalRuntimeState, Position, Scope, StmtBlock};
 
 use crate::call::Call;
+use crate::language::LastValue;
 use crate::sandbox::contain;
 use crate::{engine, errors};
 
@@ -27,7 +28,8 @@ impl Evaluator {
     ) -> Result<Dynamic> {
         let engine = call.context.engine();
         let global = self.global.get_or_insert_with(|| call.context.global_runtime_state().clone());
-        let mut ast = call.host.guards.add_to(engine::parse_text(engine, call.host, FILE, text)?);
+        let mut ast = engine::parse_text(engine, call.host, FILE, text)?;
+        ast = call.host.placement.add_guards(ast, LastValue::Used);
         ast.set_source(FILE);
 
         let mut scope = Scope::new();

@@ -3,17 +3,29 @@
 
 use std::mem;
 
-use rhai::{AST, CustomExpr, Dynamic, Engine, EvalContext, Expr, Stmt, StmtBlock};
+use rhai::{AST, ASTNode, CustomExpr, Dynamic, Engine, EvalContext, Expr, Stmt, StmtBlock};
 
 use crate::host::{Host, Site};
-use crate::language::rewrite;
+use crate::language::rewrite::{self, Change};
 
 /// No script can write a name with a space.
 const KEY: &str = "crun statement";
 
 /// Wraps each statement in a node of crun's own.
 pub(crate) fn marked(ast: &AST) -> AST {
-    rewrite::statements(ast, |_| true, &mark)
+    rewrite::apply(ast, &mut Marker).unwrap_or_else(|| ast.clone())
+}
+
+struct Marker;
+
+impl Change for Marker {
+    fn is_due(&self, _: &[ASTNode]) -> bool {
+        true
+    }
+
+    fn end_statement(&mut self, statement: &mut Stmt) {
+        mark(statement);
+    }
 }
 
 fn mark(statement: &mut Stmt) {

@@ -99,7 +99,7 @@ impl Pause<'_> {
 
     /// Text from outside the scenario, with what may be an amount masked.
     pub fn mask(&self, text: &str) -> Sensitive<String> {
-        describe::unvetted(|_| text.into())
+        describe::unvetted(self.call.scene, |_| text.into())
     }
 
     /// What was logged since this was last asked.
@@ -146,11 +146,11 @@ impl Pause<'_> {
 
     fn show(&self, value: &Dynamic) -> Sensitive<String> {
         let engine = self.call.context.engine();
-        describe::unvetted(|reveal| describe::value(engine, value, reveal))
+        describe::unvetted(self.call.scene, |reveal| describe::value(engine, value, reveal))
     }
 
     fn failure(&self, fault: Fault) -> Failure {
-        Failure::new(fault, &self.call.scene.amounts)
+        Failure::new(fault, &self.call.scene.secrets)
     }
 
     /// A place in the one line that was typed says nothing.

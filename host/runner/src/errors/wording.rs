@@ -3,7 +3,7 @@
 use std::any::{TypeId, type_name};
 
 use crun_core::limits::{CALL_DEPTH, EXPRESSION_DEPTH};
-use crun_core::private::Private;
+use crun_core::private::{MARKER, Private};
 use crun_core::{Fault, vocabulary};
 use rhai::{Dynamic, Engine, EvalAltResult, ParseError, ParseErrorType};
 
@@ -69,6 +69,9 @@ pub(super) fn describe(
                  captured, and a simulator once a hook or an invariant has captured it",
             )
         }
+        E::ErrorArithmetic(message, _) if message.contains("overflow") => {
+            Fault::input(message.as_str()).help("an integer has 64 bits; `big(x)` has more")
+        }
         other => {
             Fault::input(other.to_string().replace(type_name::<Private>(), "a private number"))
         }
@@ -116,7 +119,8 @@ fn missing_function(host: &Host, engine: &Engine, signature: &str) -> Fault {
     };
     let name = path.rsplit("::").next().unwrap_or(path);
     let arguments = arguments.replace("&str | ImmutableString | String", "string");
-    let arguments = arguments.replace("i64", "integer").replace("f64", "float");
+    let arguments =
+        arguments.replace(MARKER, "private text").replace("i64", "integer").replace("f64", "float");
     if name.starts_with("anon$") {
         return Fault::input("a closure was called with the wrong number of arguments");
     }

@@ -1,59 +1,89 @@
-//! Arithmetic that keeps a private number private.
+//! The operators of `big`, `dec` and private numbers. What is made of a private number is private.
 
-use crun_core::private::{MARKER, Private};
+use std::any::TypeId;
+
+use crun_core::number::{Number, Operator};
+use crun_core::private::Private;
 use crun_core::{Fault, Result};
-use rhai::{Engine, NativeCallContext};
+use rhai::{Dynamic, Engine, EvalAltResult, NativeCallContext};
 
+use super::guards::Bits;
+use super::operators::SHIFT_TWIN;
+use super::register_form;
 use crate::host::Host;
+use crate::sandbox::loses_digits;
 use crate::script_type;
+use crate::value::{Big, Comparer, Dec, Exact, type_name};
 
-type Operation = fn(i128, i128) -> Option<i128>;
-
-const OPERATIONS: [(&str, Operation); 7] = [
-    ("+", i128::checked_add),
-    ("-", i128::checked_sub),
-    ("*", i128::checked_mul),
-    ("/", i128::checked_div),
-    ("%", i128::checked_rem),
-    ("min", |a, b| Some(a.min(b))),
-    ("max", |a, b| Some(a.max(b))),
-];
+pub(crate) const EXACT_TYPES: [TypeId; 3] =
+    [TypeId::of::<Private>(), TypeId::of::<Big>(), TypeId::of::<Dec>()];
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
     script_type!(engine, host, "private", _: Private);
-    for name in ["to_string", "to_debug"] {
-        engine.register_fn(name, |_: &mut Private| MARKER);
-    }
-    for (name, operation) in OPERATIONS {
-        register_binary::<Private, Private>(engine, host, name, operation);
-        register_binary::<Private, i64>(engine, host, name, operation);
-        register_binary::<i64, Private>(engine, host, name, operation);
-    }
-    for (name, operation) in [("-", i128::checked_neg as fn(_) -> _), ("abs", i128::checked_abs)] {
-        let h = host.clone();
-        engine.register_fn(name, move |context: NativeCallContext, a: Private| {
-            h.guard(&context, checked(operation(a.0)))
+    script_type!(engine, host, "big", _: Big);
+    script_type!(engine, host, "dec", _: Dec);
+    let any = TypeId::of::<Dynamic>();
+    for exact in EXACT_TYPES {
+        for types in [[exact, any], [TypeId::of::<i64>(), exact], [TypeId::of::<f64>(), exact]] {
+            for &operator in Operator::ALL {
+                let name =
+                    if operator == Operator::ShiftLeft { SHIFT_TWIN } else { operator.name() };
+                register_form(engine, host, name, &types, move |it| apply(it[0], operator, it[1]));
+            }
+            // Rhai's own functions on arrays look for this.
+            register_form(engine, host, "==", &types, |it| {
+                Ok((Comparer::new(None).equal(it[0], it[1]) == Ok(true)).into())
+            });
+        }
+        register_form(engine, host, "<<", &[exact, TypeId::of::<Bits>()], |it| {
+            apply(it[0], Operator::ShiftLeft, &it[1].clone_cast::<Bits>().0.clone())
         });
+        for (name, change) in [("-", Number::negated as fn(&_) -> _), ("abs", Number::abs)] {
+            register_form(engine, host, name, &[exact], move |it| {
+                Ok(operand(name, it[0])?.map(change)?.into_dynamic())
+            });
+        }
     }
-    // Rhai's own `index_of` and `dedup` look for these.
-    engine.register_fn("==", |a: Private, b: Private| a == b);
-    engine.register_fn("==", |a: Private, b: i64| a.0 == b.into());
-    engine.register_fn("==", |a: i64, b: Private| b.0 == a.into());
-}
+    register_form(engine, host, "<<", &[TypeId::of::<i64>(), TypeId::of::<Bits>()], |it| {
+        let bits = it[1].clone_cast::<Bits>().0;
+        match (it[0].as_int(), bits.as_int()) {
+            (Ok(number), Ok(bits)) => super::operators::shift(number, bits).map(Dynamic::from),
+            _ => apply(it[0], Operator::ShiftLeft, &bits),
+        }
+    });
 
-fn register_binary<A, B>(engine: &mut Engine, host: &Host, name: &str, operation: Operation)
-where
-    A: Into<i128> + Clone + 'static,
-    B: Into<i128> + Clone + 'static,
-{
-    let host = host.clone();
-    engine.register_fn(name, move |context: NativeCallContext, a: A, b: B| {
-        host.guard(&context, checked(operation(a.into(), b.into())))
+    let h = host.clone();
+    engine.register_fn("parse_float", move |context: NativeCallContext, text: &str| {
+        if loses_digits(text.trim()) {
+            let fault = Fault::input("a float would round this number").help("use `dec(text)`");
+            return h.guard(&context, Err(fault));
+        }
+        text.trim().parse::<f64>().map_err(|error| {
+            EvalAltResult::ErrorArithmetic(
+                format!("the text is no float: {error}"),
+                context.call_position(),
+            )
+            .into()
+        })
     });
 }
 
-fn checked(result: Option<i128>) -> Result<Private> {
-    result.map(Private).ok_or_else(|| {
-        Fault::input("arithmetic on a private number overflowed or divided by zero").private(true)
+#[inline]
+fn apply(a: &Dynamic, operator: Operator, b: &Dynamic) -> Result<Dynamic> {
+    let (a, b) = (operand(operator.name(), a)?, operand(operator.name(), b)?);
+    let is_private = a.is_private || b.is_private;
+    let number = a.number.apply(operator, &b.number).map_err(|fault| fault.private(is_private))?;
+    Ok(Exact { number, is_private }.into_dynamic())
+}
+
+#[inline]
+fn operand(operator: &str, value: &Dynamic) -> Result<Exact> {
+    Exact::of(value)?.ok_or_else(|| {
+        let fault = Fault::input(format!("`{operator}` takes numbers, not {}", type_name(value)));
+        if value.is_string() {
+            fault.help("read text with `dec(text)` or `big(text)`")
+        } else {
+            fault
+        }
     })
 }

@@ -1,18 +1,20 @@
-//! Makes `try`, `switch` and `<<=` strict. Rhai has no callback for any of them, so the part that
-//! matters is wrapped in a node of crun's own once a file is parsed.
+//! The nodes of crun's own in a syntax tree. Each makes strict what Rhai has no callback for.
+//! [`Placement`](super::Placement) says where they go.
 
-use std::cell::{Cell, RefCell};
-use std::mem;
 use std::rc::Rc;
 
+use crun_core::Fault;
 use rhai::{
-    AST, CustomExpr, Dynamic, Engine, EvalAltResult, EvalContext, Expr, Expression,
-    NativeCallContext, Stmt, StmtBlock, Token,
+    CustomExpr, Dynamic, Engine, EvalAltResult, EvalContext, Expr, Expression, ImmutableString,
+    Position,
 };
 
-use super::operators::shift;
-use super::rewrite;
-use super::switch::{Cases, Literals};
+use super::conditions::{Condition, unheeded};
+use super::generators::Collection;
+use super::joining::{Joined, is_numeral, refuse_numbers};
+use super::loops;
+use super::switch::Cases;
+use crate::campaign::Phase;
 use crate::errors;
 use crate::host::{Host, ScriptResult, Site};
 
@@ -20,131 +22,164 @@ use crate::host::{Host, ScriptResult, Site};
 const KEY: &str = "crun guard";
 
 #[derive(Clone)]
-enum Guard {
+pub(super) enum Guard {
     /// Around the body of a `try`.
     Try,
     /// Around the value that a `switch` looks at.
     Switch(Rc<Cases>),
     /// Around the right side of `<<=`.
     Shift,
+    /// Around the body of a `for` whose variables, which have these names, a closure captures.
+    Turn(Rc<[ImmutableString]>),
+    /// Around a loop's counter, where a closure captures it.
+    Counter,
+    /// Around a condition whose value goes nowhere.
+    Dropped(Condition),
+    /// Around what a check is given, if that reads a verdict.
+    Checked,
+    /// Around an entry of a map that may be an action's generators.
+    Generator(Rc<Collection>),
+    /// In place of a template, with its parts.
+    Template,
+    /// In place of `+` or `-`, with its operands.
+    Sum(&'static str, Position),
+    /// Around the right side of `+=` or `-=`, and with a copy of the left.
+    Accumulation(&'static str),
 }
 
 /// Rhai shifts by an integer itself, and looks for an overload for any other type.
 #[derive(Clone)]
-struct Bits(i64);
+pub(super) struct Bits(pub Dynamic);
 
-/// What the tokens of the file being parsed say of its guards.
-#[derive(Default)]
-pub(crate) struct Guards {
-    is_needed: Cell<bool>,
-    literals: RefCell<Literals>,
-}
-
-impl Guards {
-    #[inline]
-    pub fn see(&self, token: &Token) {
-        if self.is_needed.get() {
-            self.literals.borrow_mut().add(token);
-        } else if is_guarded(token) {
-            self.is_needed.set(true);
-        }
+impl Guard {
+    pub fn around(self, expression: &mut Expr) {
+        let position = expression.start_position();
+        *expression = self.with([expression.take()], position);
     }
 
-    pub fn reset(&self) {
-        self.is_needed.set(false);
-        self.literals.take();
+    pub fn with(self, inputs: impl IntoIterator<Item = Expr>, position: Position) -> Expr {
+        let custom = CustomExpr {
+            inputs: inputs.into_iter().collect(),
+            tokens: [KEY.into()].into_iter().collect(),
+            state: Dynamic::from(self),
+            scope_may_be_changed: false,
+            self_terminated: false,
+        };
+        Expr::Custom(custom.into(), position)
     }
-
-    pub fn add_to(&self, ast: AST) -> AST {
-        if !self.is_needed.take() {
-            return ast;
-        }
-        let literals = self.literals.take();
-        rewrite::statements(&ast, needs_guard, &|statement| guard(statement, &literals))
-    }
-}
-
-#[inline]
-fn is_guarded(token: &Token) -> bool {
-    matches!(token, Token::Try | Token::Switch | Token::LeftShiftAssign)
-}
-
-fn needs_guard(statement: &Stmt) -> bool {
-    match statement {
-        Stmt::Assignment(parts) => {
-            parts.0.get_op_assignment_info().is_some_and(|(_, _, token, ..)| is_guarded(token))
-        }
-        _ => matches!(statement, Stmt::TryCatch(..) | Stmt::Switch(..)),
-    }
-}
-
-fn guard(statement: &mut Stmt, literals: &Literals) {
-    if !needs_guard(statement) {
-        return;
-    }
-    match statement {
-        Stmt::TryCatch(flow, _) => {
-            let span = flow.body.span();
-            let mut body = Expr::Stmt(mem::take(&mut flow.body).into());
-            wrap(&mut body, Guard::Try);
-            flow.body = StmtBlock::new_with_span([Stmt::Expr(body.into())], span);
-        }
-        Stmt::Switch(parts, _) => {
-            wrap(&mut parts.0, Guard::Switch(Cases::of(&parts.1, literals).into()))
-        }
-        Stmt::Assignment(parts) => wrap(&mut parts.1.rhs, Guard::Shift),
-        _ => {}
-    }
-}
-
-fn wrap(expression: &mut Expr, guard: Guard) {
-    let position = expression.start_position();
-    let custom = CustomExpr {
-        inputs: [expression.take()].into_iter().collect(),
-        tokens: [KEY.into()].into_iter().collect(),
-        state: Dynamic::from(guard),
-        scope_may_be_changed: false,
-        self_terminated: false,
-    };
-    *expression = Expr::Custom(custom.into(), position);
 }
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
-    let h = host.clone();
+    let host = host.clone();
     engine
         .register_custom_syntax_handler(KEY, false, move |context, inputs, guard| {
-            evaluate(&h, context, &inputs[0], guard)
+            let guard = guard.read_lock::<Guard>().expect("only a guard has this key");
+            evaluate(&host, context, inputs, &guard)
         })
         .expect("a guard leaves the scope alone");
-    let h = host.clone();
     engine.register_type_with_name::<Bits>("integer");
-    engine.register_fn("<<=", move |context: NativeCallContext, number: &mut i64, bits: Bits| {
-        h.guard(&context, shift(*number, bits.0).map(|shifted| *number = shifted))
-    });
 }
 
+#[inline]
 fn evaluate(
     host: &Host,
     context: &mut EvalContext,
-    inner: &Expression,
-    guard: &Dynamic,
+    inputs: &[Expression],
+    guard: &Guard,
 ) -> ScriptResult<Dynamic> {
-    let result = context.eval_expression_tree(inner);
-    let place = || Site::at(context.namespaces(), inner.start_position()).place();
-    match (guard.read_lock::<Guard>().as_deref(), result) {
-        (Some(Guard::Try), Err(error)) if is_mistake(error.unwrap_inner()) => {
-            let (engine, file) = (context.engine(), place().file);
-            Err(host.halt(errors::explain(host, engine, &file, *error, host.take_fault())))
-        }
-        (Some(Guard::Switch(cases)), Ok(value)) => {
-            let chosen = cases.choose(host.scene.borrow().as_deref(), value.flatten());
-            chosen.map_err(|fault| host.halt(fault.at(place())))
-        }
-        (Some(Guard::Shift), Ok(bits)) => {
-            Ok(bits.as_int().map_or(bits, |bits| Dynamic::from(Bits(bits))))
-        }
-        (_, result) => result,
+    match guard {
+        Guard::Template => template(context, inputs),
+        Guard::Sum(operator, position) => sum(host, context, inputs, operator, *position),
+        _ => evaluate_around(host, context, inputs, guard),
     }
+}
+
+fn evaluate_around(
+    host: &Host,
+    context: &mut EvalContext,
+    inputs: &[Expression],
+    guard: &Guard,
+) -> ScriptResult<Dynamic> {
+    let scene = host.scene.borrow().clone();
+    let fuzzing = scene.as_ref().and_then(|scene| scene.fuzzing.as_ref());
+    let result = match (guard, fuzzing) {
+        (Guard::Checked, Some(fuzzing)) => {
+            fuzzing.attempts.checking(|| context.eval_expression_tree(&inputs[0]))
+        }
+        _ => context.eval_expression_tree(&inputs[0]),
+    };
+    if let Guard::Turn(names) = guard {
+        loops::renew(context.scope_mut(), names);
+    }
+    let site = Site::at(context.namespaces(), inputs[0].start_position());
+    let halt = |fault: Fault| host.halt(fault.at(site.place()));
+    let value = match (guard, result) {
+        (Guard::Try, Err(error)) if is_mistake(error.unwrap_inner()) => {
+            let (engine, file) = (context.engine(), site.place().file);
+            return Err(host.halt(errors::explain(host, engine, &file, *error, host.take_fault())));
+        }
+        (_, result) => result?.flatten(),
+    };
+    let in_action = fuzzing.is_some_and(|fuzzing| fuzzing.phase.get() == Phase::Action);
+    match guard {
+        Guard::Switch(cases) => cases.choose(scene.as_deref(), value).map_err(halt),
+        Guard::Shift => Ok(Dynamic::from(Bits(value))),
+        Guard::Counter => Ok(value.into_read_only()),
+        Guard::Dropped(Condition::Accepted | Condition::Refusal) if in_action => Ok(value),
+        Guard::Dropped(Condition::Refusal) if !value.is_unit() => Err(halt(
+            Fault::failed("this property is read, and nothing acts on it")
+                .help("if the refusal is meant, say so: `expect(...).rejected(reason)`"),
+        )),
+        Guard::Dropped(_) if value.as_bool() == Ok(false) => {
+            let met_private = scene.as_ref().is_some_and(|scene| scene.met_private.get());
+            Err(halt(unheeded("this condition").private(met_private)))
+        }
+        Guard::Generator(collection) if let Some(fuzzing) = fuzzing => {
+            Ok(fuzzing.note_source(value, collection, context.scope_mut(), site))
+        }
+        Guard::Accumulation(operator)
+            if value.as_immutable_string_ref().is_ok_and(|it| is_numeral(&it)) =>
+        {
+            let total = context.eval_expression_tree(&inputs[1])?;
+            refuse_numbers(operator, &total, &value).map(|()| value).map_err(halt)
+        }
+        _ => Ok(value),
+    }
+}
+
+fn template(context: &mut EvalContext, parts: &[Expression]) -> ScriptResult<Dynamic> {
+    let mut joined = Joined::default();
+    for part in parts {
+        let part = context.eval_expression_tree(part)?.flatten();
+        joined.push(part, |other| context.call_native_fn_raw("to_string", true, &mut [other]))?;
+    }
+    Ok(joined.finish())
+}
+
+#[inline]
+fn sum(
+    host: &Host,
+    context: &mut EvalContext,
+    operands: &[Expression],
+    operator: &str,
+    position: Position,
+) -> ScriptResult<Dynamic> {
+    let mut a = context.eval_expression_tree(&operands[0])?.flatten();
+    let mut b = context.eval_expression_tree(&operands[1])?.flatten();
+    if let (Ok(a), Ok(b)) = (a.as_int(), b.as_int())
+        && let Some(result) = if operator == "+" { a.checked_add(b) } else { a.checked_sub(b) }
+    {
+        return Ok(result.into());
+    }
+    let result = match refuse_numbers(operator, &a, &b) {
+        Ok(()) => context.call_native_fn_raw(operator, false, &mut [&mut a, &mut b]),
+        Err(fault) => Err(host.halt(fault)),
+    };
+    result.map_err(|mut error| {
+        host.place_fault(Site::at(context.namespaces(), position).place());
+        error.set_position(position);
+        error
+    })
 }
 
 /// A `try` may catch what was thrown and what depends on the data. The rest is a slip of the pen.

@@ -3,14 +3,12 @@
 use std::cmp::Ordering;
 use std::ops::{Range, RangeInclusive};
 
-use crun_core::private::Private;
+use crun_core::private::PrivateText;
 use crun_core::{Fault, Result};
-use rhai::{
-    Array, Dynamic, Engine, FnPtr, FuncRegistration, ImmutableString, NativeCallContext, Token,
-};
+use rhai::{Array, Dynamic, Engine, ImmutableString, NativeCallContext, Token};
 
 use crate::host::{Host, ScriptResult};
-use crate::value::Comparer;
+use crate::value::{Comparer, floats};
 
 struct Operator {
     token: Token,
@@ -29,7 +27,12 @@ const OPERATORS: [Operator; 6] = [
 ];
 
 /// Rhai's own shift drops the bits that do not fit, which would wrap an amount.
-const SHIFT_TWIN: &str = "<< ";
+pub(super) const SHIFT_TWIN: &str = "<< ";
+
+/// Whether a call of this name is a comparison.
+pub(super) fn is_comparison(name: &str) -> bool {
+    name.ends_with(' ') && OPERATORS.iter().any(|operator| operator.twin == name)
+}
 
 #[inline]
 pub(crate) fn make_strict(token: Token) -> Token {
@@ -49,8 +52,10 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         let precedence = token.precedence().map_or(1, std::num::NonZeroU8::get);
         engine.register_custom_operator(twin, precedence).expect("a twin is no symbol of Rhai's");
         engine.register_fn(twin, move |a: i64, b: i64| holds(a.cmp(&b)));
-        let if_nan = matches!(token, Token::NotEqualsTo);
-        engine.register_fn(twin, move |a: f64, b: f64| a.partial_cmp(&b).map_or(if_nan, holds));
+        let h = host.clone();
+        engine.register_fn(twin, move |context: NativeCallContext, a: f64, b: f64| {
+            h.guard(&context, floats(a, b).map(holds))
+        });
 
         let needs_order = !matches!(token, Token::EqualsTo | Token::NotEqualsTo);
         let host = host.clone();
@@ -70,8 +75,10 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
 
     // `contains` stands behind `in` as well.
     register_contains::<ImmutableString, ImmutableString>(engine, host);
-    register_contains::<Range<i64>, Private>(engine, host);
-    register_contains::<RangeInclusive<i64>, Private>(engine, host);
+    register_contains::<ImmutableString, PrivateText>(engine, host);
+    register_contains::<PrivateText, Dynamic>(engine, host);
+    register_contains::<Range<i64>, Dynamic>(engine, host);
+    register_contains::<RangeInclusive<i64>, Dynamic>(engine, host);
     let h = host.clone();
     engine.register_fn(
         "contains",
@@ -82,26 +89,31 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
     register_index_of::<Dynamic>(engine, host);
     // Rhai's own takes text for the name of a function to call.
     register_index_of::<ImmutableString>(engine, host);
-    // Rhai's own takes an error in the callback for "not equal".
-    let dedup = |context: NativeCallContext, array: &mut Array, same: FnPtr| -> ScriptResult<()> {
-        let mut result = Ok(());
-        array.dedup_by(|later, earlier| {
-            let verdict = result
-                .is_ok()
-                .then(|| same.call_within_context(&context, (earlier.clone(), later.clone())));
-            verdict.is_some_and(|verdict| {
-                verdict.map_err(|error| result = Err(error)).unwrap_or(false)
-            })
-        });
-        result
-    };
-    FuncRegistration::new("dedup").with_purity(false).register_into_engine(engine, dedup);
+
+    // Rhai's own order text by its letters, and lose a NaN.
+    for (name, keeps_first) in [("min", Ordering::is_le as fn(_) -> _), ("max", Ordering::is_ge)] {
+        let h = host.clone();
+        let of_texts = move |context: NativeCallContext, a: ImmutableString, b: ImmutableString| {
+            let order = compare(&h, &context, |it| it.order(&a.clone().into(), &b.clone().into()));
+            order.map(|order| if keeps_first(order) { a } else { b })
+        };
+        let of_floats = move |a: f64, b: f64| match a.partial_cmp(&b) {
+            Some(order) if keeps_first(order) => a,
+            Some(_) => b,
+            None => f64::NAN,
+        };
+        engine.register_fn(name, of_texts).register_fn(name, of_floats);
+        engine.register_fn(name, move |a: i64, b: f64| of_floats(a as f64, b));
+        engine.register_fn(name, move |a: f64, b: i64| of_floats(a, b as f64));
+    }
 }
 
 pub(super) fn shift(number: i64, bits: i64) -> Result<i64> {
     let bits = u32::try_from(bits).map_err(|_| Fault::input("`<<` takes 0 to 63 bits"))?;
     let shifted = number.checked_shl(bits).filter(|shifted| shifted >> bits == number);
-    shifted.ok_or_else(|| Fault::input("the result of `<<` does not fit in 64 bits"))
+    shifted.ok_or_else(|| {
+        Fault::input("the result of `<<` does not fit in 64 bits").help("shift a `big(x)`")
+    })
 }
 
 fn register_index_of<T: Clone + Into<Dynamic> + 'static>(engine: &mut Engine, host: &Host) {
@@ -126,7 +138,7 @@ fn register_contains<W: Clone + 'static, P: Clone + 'static>(engine: &mut Engine
 }
 
 #[inline]
-fn compare<T>(
+pub(super) fn compare<T>(
     host: &Host,
     context: &NativeCallContext,
     compare: impl FnOnce(&Comparer) -> Result<T>,

@@ -1,42 +1,72 @@
-//! Changes statements throughout a syntax tree. Rhai's own walk only reads.
+//! Changes a syntax tree throughout. Rhai's own walk only reads.
 
 use rhai::{AST, ASTNode, Expr, ScriptFuncDef, ScriptFuncPayload, Stmt, StmtBlock};
 
-/// Has `change` see each statement, inner ones first. A function in which no statement `is_due`
-/// is not copied.
-pub(crate) fn statements(ast: &AST, is_due: fn(&Stmt) -> bool, change: &dyn Fn(&mut Stmt)) -> AST {
-    let rewriter = Rewriter(change);
+/// What is done to the parts of a tree: each `begin` before its children are, and each `end` after.
+pub(crate) trait Change {
+    /// Whether the last node of `path` may call for a change. A body with none is left alone.
+    fn is_due(&self, path: &[ASTNode]) -> bool;
+
+    fn begin_body(&mut self, _body: &mut [Stmt], _is_top_level: bool) {}
+
+    fn begin_block(&mut self, _statements: &mut [Stmt]) {}
+
+    fn begin_statement(&mut self, _statement: &mut Stmt) {}
+
+    fn end_statement(&mut self, statement: &mut Stmt);
+
+    fn end_expression(&mut self, _expression: &mut Expr) {}
+}
+
+/// `None` if no change is due anywhere.
+pub(crate) fn apply(ast: &AST, change: &mut dyn Change) -> Option<AST> {
+    let is_due = |function: &&std::rc::Rc<ScriptFuncDef>| {
+        let ScriptFuncPayload::Statements(body) = &function.body;
+        has_due(body.statements(), change)
+    };
+    let due = Vec::from_iter(ast.iter_fn_def().filter(is_due));
+    if due.is_empty() && !has_due(ast.statements(), change) {
+        return None;
+    }
+    let mut rewriter = Rewriter(change);
     let mut functions = rhai::Module::clone(ast.shared_lib());
-    for function in ast.iter_fn_def().filter(|function| may_have(function, is_due)) {
+    for function in due {
         let mut function = ScriptFuncDef::clone(function);
         let ScriptFuncPayload::Statements(body) = &mut function.body;
+        rewriter.0.begin_body(body.statements_mut(), false);
         rewriter.block(body);
         functions.set_script_fn(function);
     }
     let mut top_level = ast.statements().to_vec();
-    top_level.iter_mut().for_each(|statement| rewriter.statement(statement));
-    AST::new(top_level, functions)
+    rewriter.0.begin_body(&mut top_level, true);
+    rewriter.statements(&mut top_level);
+    Some(AST::new(top_level, functions))
 }
 
-fn may_have(function: &ScriptFuncDef, is_due: fn(&Stmt) -> bool) -> bool {
+fn has_due(body: &[Stmt], change: &dyn Change) -> bool {
     let mut goes_on = |path: &[ASTNode]| match path.last() {
         // The walk does not look into the value of a `break`.
         Some(ASTNode::Stmt(Stmt::BreakLoop(Some(_), ..))) => false,
-        Some(ASTNode::Stmt(statement)) => !is_due(statement),
-        _ => true,
+        _ => !change.is_due(path),
     };
-    let (ScriptFuncPayload::Statements(body), mut path) = (&function.body, Vec::new());
+    let mut path = Vec::with_capacity(16);
     !body.iter().all(|statement| statement.walk(&mut path, &mut goes_on))
 }
 
-struct Rewriter<'a>(&'a dyn Fn(&mut Stmt));
+struct Rewriter<'a>(&'a mut dyn Change);
 
 impl Rewriter<'_> {
-    fn block(&self, block: &mut StmtBlock) {
-        block.statements_mut().iter_mut().for_each(|statement| self.statement(statement));
+    fn block(&mut self, block: &mut StmtBlock) {
+        self.statements(block.statements_mut());
     }
 
-    fn statement(&self, statement: &mut Stmt) {
+    fn statements(&mut self, statements: &mut [Stmt]) {
+        self.0.begin_block(statements);
+        statements.iter_mut().for_each(|statement| self.statement(statement));
+    }
+
+    fn statement(&mut self, statement: &mut Stmt) {
+        self.0.begin_statement(statement);
         match statement {
             Stmt::If(flow, ..)
             | Stmt::While(flow, ..)
@@ -67,10 +97,10 @@ impl Rewriter<'_> {
             }
             _ => {}
         }
-        self.0(statement);
+        self.0.end_statement(statement);
     }
 
-    fn expression(&self, expression: &mut Expr) {
+    fn expression(&mut self, expression: &mut Expr) {
         match expression {
             Expr::Stmt(block) => self.block(block),
             Expr::InterpolatedString(items, ..) | Expr::Array(items, ..) => self.all(items),
@@ -85,9 +115,10 @@ impl Rewriter<'_> {
             Expr::Custom(custom, ..) => self.all(&mut custom.inputs),
             _ => {}
         }
+        self.0.end_expression(expression);
     }
 
-    fn all<'a>(&self, expressions: impl IntoIterator<Item = &'a mut Expr>) {
+    fn all<'a>(&mut self, expressions: impl IntoIterator<Item = &'a mut Expr>) {
         expressions.into_iter().for_each(|expression| self.expression(expression));
     }
 }

@@ -2,17 +2,18 @@
 //! the default for a private number, a value of another type or a misspelt name.
 
 use std::any::TypeId;
+use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 
 use crun_core::Result;
 use crun_core::limits::EXPRESSION_DEPTH;
-use crun_core::private::Private;
+use crun_core::number::Number;
 use foldhash::HashMap;
 use rhai::{Array, Dynamic, Map, RangeCase, SwitchCasesCollection, Token};
 
 use crate::api::outcome::require_known_name;
 use crate::scene::Scene;
-use crate::value::{self, Comparer};
+use crate::value::{self, Comparer, Exact};
 
 /// A file's literals by their hash, which is all that its syntax tree keeps of a case.
 #[derive(Default)]
@@ -105,13 +106,24 @@ impl Cases {
     }
 }
 
-/// With each private number as the integer that it is. Only Rhai's look-up sees the result.
+/// With each exact or private number as one of Rhai's. Only Rhai's look-up sees the result.
 fn disclosed(mut value: Dynamic) -> Result<Dynamic> {
     // `deep_scan` has no limit on depth, and this has.
     value::for_each_leaf(&value, 0, &mut |_| Ok(()))?;
     value.deep_scan(|part| {
-        let number = part.read_lock::<Private>().and_then(|number| i64::try_from(number.0).ok());
-        number.into_iter().for_each(|number| *part = number.into());
+        if let Some(Exact { number, .. }) = Exact::held_by(part) {
+            *part = number.to_i64().map_or_else(|| float_beside(&number).into(), Dynamic::from);
+        }
     });
     Ok(value)
+}
+
+/// A float on the same side of each case and each end of a range as `number` is.
+fn float_beside(number: &Number) -> f64 {
+    let nearest = number.nearest_float();
+    match Number::from_float(nearest).map(|nearest| number.cmp(&nearest)) {
+        Ok(Ordering::Less) => nearest.next_down(),
+        Ok(Ordering::Greater) => nearest.next_up(),
+        _ => nearest,
+    }
 }

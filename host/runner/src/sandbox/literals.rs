@@ -1,9 +1,21 @@
-//! Refuses the integer literals that Rhai would silently round or wrap.
+//! Refuses the literals that Rhai would silently round or wrap.
 
 use std::cell::RefCell;
 
+use crun_core::number::Number;
 use foldhash::HashSet;
 use rhai::{LexError, Position, Token};
+
+const TOO_WIDE: &str = "the integer does not fit in 64 bits; write a large one as `big(\"...\")`";
+const TOO_FINE: &str = "a float would round this number; write it as `dec(\"...\")`";
+
+/// Whether `text` spells a number that is not the shortest decimal of any float.
+pub(crate) fn loses_digits(text: &str) -> bool {
+    let is_short = text.len() <= f64::DIGITS as usize && !text.contains(['e', 'E']);
+    !is_short
+        && Number::is_spelt_by(text)
+        && Number::parse(text).ok().and_then(|number| number.exact_float()).is_none()
+}
 
 #[derive(Default)]
 pub(crate) struct Literals {
@@ -37,19 +49,16 @@ impl Literals {
 
     #[inline]
     pub fn refuse_inexact(&self, token: Token, position: Position) -> Token {
-        let inexact = match &token {
-            Token::FloatConstant(float) => !float.1.contains(['.', 'e', 'E']),
-            Token::IntegerConstant(value) => {
-                let wrapping = self.wrapping.borrow();
-                !wrapping.is_empty() && wrapping.contains(&(position.line().unwrap_or(0), *value))
-            }
-            _ => false,
+        let wraps = |value: &i64| {
+            let wrapping = self.wrapping.borrow();
+            !wrapping.is_empty() && wrapping.contains(&(position.line().unwrap_or(0), *value))
         };
-        if !inexact {
-            return token;
-        }
-        let message =
-            "the integer does not fit in 64 bits; write a large amount as a string of digits";
+        let message = match &token {
+            Token::FloatConstant(float) if !float.1.contains(['.', 'e', 'E']) => TOO_WIDE,
+            Token::FloatConstant(float) if loses_digits(&float.1) => TOO_FINE,
+            Token::IntegerConstant(value) if wraps(value) => TOO_WIDE,
+            _ => return token,
+        };
         Token::LexError(Box::new(LexError::ImproperSymbol(String::new(), message.into())))
     }
 }

@@ -8,7 +8,7 @@ mod meter;
 mod threads;
 
 pub(crate) use comments::refuse_open_comment;
-pub(crate) use literals::Literals;
+pub(crate) use literals::{Literals, loses_digits};
 pub use memory::MeteredAllocator;
 pub(crate) use meter::Meter;
 pub use threads::on_script_stack;

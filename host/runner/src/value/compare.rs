@@ -5,51 +5,18 @@ use std::cell::Cell;
 use std::cmp::Ordering;
 use std::ops::{Range, RangeInclusive};
 
-use crun_core::amounts::parse_digits;
-use crun_core::private::{MARKER, Private};
+use crun_core::number::{Number, not_finite};
+use crun_core::private::{MARKER, PrivateText};
 use crun_core::{Fault, Result};
 use rhai::{Array, Blob, Dynamic, ImmutableString, Map};
 
-use super::{deeper, for_each_leaf, type_name};
+use super::{Exact, deeper, for_each_leaf, is_private, text_order, type_name};
 use crate::api::outcome::require_known_name;
 use crate::api::subject::require_known_names;
 use crate::scene::Scene;
 
-#[derive(Clone, Copy)]
-enum Number {
-    Integer(i128),
-    Float(f64),
-}
-
-impl Number {
-    /// With whether it is private. A string counts only if its digits are too many for an integer.
-    #[inline]
-    fn of(value: &Dynamic) -> Option<(Self, bool)> {
-        if let Ok(integer) = value.as_int() {
-            Some((Self::Integer(integer.into()), false))
-        } else if let Some(private) = value.read_lock::<Private>() {
-            Some((Self::Integer(private.0), true))
-        } else {
-            let large =
-                || digits(value).filter(|number| *number > i64::MAX.into()).map(Self::Integer);
-            value.as_float().ok().map(Self::Float).or_else(large).map(|number| (number, false))
-        }
-    }
-
-    /// Exact: a large integer is not rounded to meet a float.
-    fn order(self, other: Self) -> Option<Ordering> {
-        match (self, other) {
-            (Self::Integer(a), Self::Integer(b)) => Some(a.cmp(&b)),
-            (Self::Float(a), Self::Float(b)) => a.partial_cmp(&b),
-            (Self::Float(_), Self::Integer(_)) => other.order(self).map(Ordering::reverse),
-            (Self::Integer(a), Self::Float(b)) => match (a as f64).partial_cmp(&b)? {
-                Ordering::Equal if b >= i128::MAX as f64 => Some(Ordering::Less),
-                Ordering::Equal => Some(a.cmp(&(b as i128))),
-                unequal => Some(unequal),
-            },
-        }
-    }
-}
+/// Up to here, every integer is a float too.
+const WIDEST_AS_FLOAT: u64 = 1 << f64::MANTISSA_DIGITS;
 
 pub(crate) struct Comparer<'a> {
     scene: Option<&'a Scene>,
@@ -67,22 +34,18 @@ impl<'a> Comparer<'a> {
         self.equal_at(a, b, 0)?.ok_or_else(|| self.unlike(a, b))
     }
 
-    /// Whether the two have an order, and it `holds`.
+    /// Whether the order of the two `holds`.
     #[inline]
     pub fn is(&self, a: &Dynamic, b: &Dynamic, holds: impl Fn(Ordering) -> bool) -> Result<bool> {
-        Ok(self.order(a, b)?.is_some_and(holds))
+        self.order(a, b).map(holds)
     }
 
-    /// `None` for NaN.
-    fn order(&self, a: &Dynamic, b: &Dynamic) -> Result<Option<Ordering>> {
-        if let Some(order) = self.numbers(a, b) {
+    pub fn order(&self, a: &Dynamic, b: &Dynamic) -> Result<Ordering> {
+        if let Some(order) = self.numbers(a, b)? {
             return Ok(order);
         }
-        if let (Some(a), Some(b)) = (digits(a), digits(b)) {
-            return Ok(Some(a.cmp(&b)));
-        }
-        match (text(a)?, text(b)?) {
-            (Some(a), Some(b)) => Ok(Some(a.cmp(&b))),
+        match (self.text(a)?, self.text(b)?) {
+            (Some(a), Some(b)) => text_order::order(&a, &b),
             _ if a.is_unit() || b.is_unit() => Err(Fault::failed("`()` has no order")
                 .help("the value is undefined here; test for that first with `== ()`")),
             _ if a.type_id() == b.type_id() => {
@@ -102,11 +65,9 @@ impl<'a> Comparer<'a> {
         if let Some((low, high, inclusive)) = bounds(whole) {
             let above = self.is(part, &low.into(), Ordering::is_ge)?;
             let below = self.order(part, &high.into())?;
-            return Ok(
-                above && below.is_some_and(|order| order.is_lt() || inclusive && order.is_eq())
-            );
+            return Ok(above && (below.is_lt() || inclusive && below.is_eq()));
         }
-        match (whole.read_lock::<Map>(), text(whole)?, text(part)?) {
+        match (whole.read_lock::<Map>(), self.text(whole)?, self.text(part)?) {
             (Some(map), _, Some(key)) => Ok(map.contains_key(key.as_str())),
             (_, Some(whole), Some(part)) => Ok(whole.contains(part.as_str())),
             _ => {
@@ -153,7 +114,7 @@ impl<'a> Comparer<'a> {
         let mut found = self.met_private.get();
         for operand in operands {
             let visited = for_each_leaf(operand, 0, &mut |leaf| {
-                found |= leaf.is::<Private>();
+                found |= is_private(leaf);
                 Ok(())
             });
             found |= visited.is_err();
@@ -163,8 +124,8 @@ impl<'a> Comparer<'a> {
 
     /// `None` for unlike types.
     fn equal_at(&self, a: &Dynamic, b: &Dynamic, depth: usize) -> Result<Option<bool>> {
-        if let Some(order) = self.numbers(a, b) {
-            return Ok(Some(order == Some(Ordering::Equal)));
+        if let Some(order) = self.numbers(a, b)? {
+            return Ok(Some(order.is_eq()));
         }
         if let Some(scene) = self.scene.filter(|_| a.tag() != 0 || b.tag() != 0) {
             require_known_name(scene, a, b)?;
@@ -173,7 +134,7 @@ impl<'a> Comparer<'a> {
         if a.is_unit() || b.is_unit() {
             return Ok(Some(a.is_unit() && b.is_unit()));
         }
-        if let (Some(a), Some(b)) = (text(a)?, text(b)?) {
+        if let (Some(a), Some(b)) = (self.text(a)?, self.text(b)?) {
             return Ok(Some(a == b));
         }
         if let (Some(a), Some(b)) = (a.read_lock::<Array>(), b.read_lock::<Array>()) {
@@ -204,20 +165,44 @@ impl<'a> Comparer<'a> {
 
     /// The order of two numbers. What meets a private number becomes as secret as it is.
     #[inline]
-    fn numbers(&self, a: &Dynamic, b: &Dynamic) -> Option<Option<Ordering>> {
-        let ((a, a_private), (b, b_private)) = (Number::of(a)?, Number::of(b)?);
-        if a_private || b_private {
-            self.met_private.set(true);
+    fn numbers(&self, a: &Dynamic, b: &Dynamic) -> Result<Option<Ordering>> {
+        if let (Ok(a), Ok(b)) = (a.as_int(), b.as_int()) {
+            return Ok(Some(a.cmp(&b)));
+        }
+        let (x, y) = match (Exact::held_by(a), Exact::held_by(b)) {
+            (Some(x), Some(y)) => (x, y),
+            _ if let (Some(a), Some(b)) = (float(a), float(b)) => return floats(a, b).map(Some),
+            _ => match mixed(a, b)? {
+                Some(both) => both,
+                None => return Ok(None),
+            },
+        };
+        if x.is_private || y.is_private {
+            self.meet_private();
             if let Some(scene) = self.scene {
-                scene.met_private.set(true);
-                for number in [a, b] {
-                    if let Number::Integer(integer) = number {
-                        scene.amounts.add_secret(integer);
-                    }
-                }
+                scene.secrets.add_private(&x.number);
+                scene.secrets.add_private(&y.number);
             }
         }
-        Some(a.order(b))
+        Ok(Some(x.number.cmp(&y.number)))
+    }
+
+    #[inline]
+    fn meet_private(&self) {
+        self.met_private.set(true);
+        if let Some(scene) = self.scene {
+            scene.met_private.set(true);
+        }
+    }
+
+    /// Private text counts by what it really says.
+    pub fn text(&self, value: &Dynamic) -> Result<Option<ImmutableString>> {
+        let Some(private) = value.read_lock::<PrivateText>() else { return text(value) };
+        self.meet_private();
+        if let Some(scene) = self.scene {
+            scene.secrets.add_private_text(&private);
+        }
+        Ok(Some(private.revealed().into()))
     }
 
     #[cold]
@@ -230,7 +215,14 @@ impl<'a> Comparer<'a> {
             true => format!("cannot compare {a_type} with {b_type} whose items have other types"),
             false => format!("cannot compare {a_type} with {b_type}"),
         };
-        Fault::failed(message).private(self.involves_private(&[a, b]))
+        let mut fault = Fault::failed(message);
+        let is_numeral = |value: &Dynamic| {
+            value.read_lock::<ImmutableString>().is_some_and(|text| Number::is_spelt_by(&text))
+        };
+        if is_numeral(a) || is_numeral(b) {
+            fault.help = Some("`dec(text)` or `big(text)` reads text as a number".into());
+        }
+        fault.private(self.involves_private(&[a, b]))
     }
 }
 
@@ -244,15 +236,44 @@ pub(crate) fn text(value: &Dynamic) -> Result<Option<ImmutableString>> {
         return Err(Fault::input(
             "this text holds a private value, so nothing can be learnt from it",
         )
-        .help("check the private value itself")
+        .help("use the private value itself, or join it to text with `+`")
         .private(true));
     }
     Ok(Some(text))
 }
 
-fn digits(value: &Dynamic) -> Option<i128> {
-    let text = value.read_lock::<ImmutableString>()?;
-    parse_digits(&text).ok().map(|number| number as i128)
+/// A float, or an integer that one holds exactly.
+#[inline]
+fn float(value: &Dynamic) -> Option<f64> {
+    let integer = || value.as_int().ok().filter(|it| it.unsigned_abs() <= WIDEST_AS_FLOAT);
+    value.as_float().ok().or_else(|| integer().map(|integer| integer as f64))
+}
+
+/// NaN and the infinities have no order: with one, a check or else its negation would hold.
+#[inline]
+pub(crate) fn floats(a: f64, b: f64) -> Result<Ordering> {
+    match a.partial_cmp(&b) {
+        Some(order) if a.is_finite() && b.is_finite() => Ok(order),
+        _ => Err(not_finite(if a.is_finite() { b } else { a })),
+    }
+}
+
+/// The two as exact numbers, where a float or text stands beside another kind of number.
+fn mixed(a: &Dynamic, b: &Dynamic) -> Result<Option<(Exact, Exact)>> {
+    let is_number = |value: &Dynamic| value.is_float() || Exact::held_by(value).is_some();
+    let read = |value: &Dynamic, other: &Dynamic| match value.read_lock::<ImmutableString>() {
+        Some(text) if is_number(other) && Number::is_spelt_by(&text) => {
+            let number = Number::parse(&text)?;
+            // An integer literal could have said as much, so the text is most likely a slip.
+            let is_plain = other.is_int() || other.is_float() || is_private(other);
+            let needs_text = !number.is_decimal() && number.to_i64().is_none();
+            Ok((needs_text || !is_plain).then(|| Exact::public(number)))
+        }
+        _ if is_number(other) || other.is_string() => Exact::of(value),
+        _ => Ok(None),
+    };
+    let Some(first) = read(a, b)? else { return Ok(None) };
+    Ok(read(b, a)?.map(|second| (first, second)))
 }
 
 fn same<T: PartialEq + Clone + 'static>(a: &Dynamic, b: &Dynamic) -> Option<bool> {

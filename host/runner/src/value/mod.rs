@@ -1,14 +1,18 @@
 //! Script values as the host compares and prints them.
 
 mod compare;
+mod number;
 mod render;
+mod text_order;
 
-pub(crate) use compare::{Comparer, bounds, text};
+pub(crate) use compare::{Comparer, bounds, floats, text};
+pub(crate) use number::{Big, Dec, Exact};
+pub use number::{exact_integer, from_number, nearest_float};
 pub use render::{Reveal, from_json, to_json};
 pub(crate) use render::{abridge, to_literal, to_text};
 
 use crun_core::limits::VALUE_DEPTH;
-use crun_core::private::Private;
+use crun_core::private::{Private, PrivateText};
 use crun_core::{Fault, Result};
 use rhai::{Array, Dynamic, Map};
 
@@ -28,10 +32,17 @@ pub fn type_name(value: &Dynamic) -> &'static str {
         "map" => "a map",
         "Fn" => "a closure",
         _ if value.is::<Private>() => "a private number",
+        _ if value.is::<PrivateText>() => "private text",
+        _ if value.is::<Big>() => "a big",
+        _ if value.is::<Dec>() => "a dec",
         _ if value.is::<OutcomeHandle>() => "an outcome",
         name if name.contains("Range") => "a range",
         _ => "an object",
     }
+}
+
+pub(crate) fn is_private(value: &Dynamic) -> bool {
+    value.is::<Private>() || value.is::<PrivateText>()
 }
 
 /// The depth of a value's children, unless that passes the limit.

@@ -3,11 +3,12 @@
 use std::fmt::Write;
 
 use crun_core::Result;
-use crun_core::private::{MARKER, Private};
+use crun_core::number::{json, not_finite};
+use crun_core::private::{MARKER, PrivateText};
 use rhai::{Array, Blob, Dynamic, FnPtr, ImmutableString, Map};
 use serde_json::Value;
 
-use super::{bounds, deeper};
+use super::{Exact, bounds, deeper, from_number};
 use crate::OutcomeHandle;
 
 const ABRIDGED_CHARS: usize = 600;
@@ -22,8 +23,13 @@ pub enum Reveal {
 pub(crate) fn to_text(value: &Dynamic, reveal: Reveal) -> Result<String> {
     match value.read_lock::<ImmutableString>() {
         Some(text) => Ok(text.to_string()),
+        None if let Some(private) = value.read_lock::<PrivateText>() => Ok(shown(&private, reveal)),
         None => to_literal(value, reveal),
     }
+}
+
+fn shown(text: &PrivateText, reveal: Reveal) -> String {
+    if reveal == Reveal::Yes { text.revealed() } else { text.to_string() }
 }
 
 /// As a script would write it.
@@ -56,8 +62,10 @@ fn write_literal(out: &mut String, value: &Dynamic, reveal: Reveal, depth: usize
 }
 
 fn leaf(value: &Dynamic, reveal: Reveal) -> String {
-    if let Some(private) = value.read_lock::<Private>() {
-        if reveal == Reveal::Yes { private.0.to_string() } else { MARKER.to_owned() }
+    if let Some(Exact { number, is_private }) = Exact::held_by(value) {
+        if is_private && reveal == Reveal::No { MARKER.to_owned() } else { number.to_string() }
+    } else if let Some(private) = value.read_lock::<PrivateText>() {
+        Value::from(shown(&private, reveal)).to_string()
     } else if let Some(outcome) = value.read_lock::<OutcomeHandle>() {
         outcome.peek().verdict.to_string()
     } else if let Some((low, high, inclusive)) = bounds(value) {
@@ -74,23 +82,22 @@ fn leaf(value: &Dynamic, reveal: Reveal) -> String {
     }
 }
 
-/// A revealed private number is a JSON number, or a string of digits when it is large.
+/// An integer past 63 bits becomes a string of digits. With [`Reveal::Yes`] the data is for a
+/// program, which must not be sent a word in place of NaN.
 pub fn to_json(value: &Dynamic, reveal: Reveal) -> Result<Value> {
     json_at(value, reveal, 0)
 }
 
-/// An integer past 63 bits becomes a string of digits.
+/// An integer past 63 bits becomes a `big`, and a fraction a `dec`.
 pub fn from_json(value: &Value) -> Dynamic {
     match value {
         Value::Null => Dynamic::UNIT,
         Value::Bool(flag) => (*flag).into(),
         Value::String(text) => text.as_str().into(),
+        Value::Number(number) if let Some(integer) = number.as_i64() => integer.into(),
+        // One past the limits keeps its digits as text, which no comparison then takes.
         Value::Number(number) => {
-            match (number.as_i64(), number.as_f64().filter(|_| number.is_f64())) {
-                (Some(integer), _) => integer.into(),
-                (_, Some(float)) => float.into(),
-                _ => number.to_string().into(),
-            }
+            json::read(number).map_or_else(|_| number.as_str().into(), from_number)
         }
         Value::Array(items) => items.iter().map(from_json).collect(),
         Value::Object(fields) => {
@@ -116,19 +123,25 @@ fn json_at(value: &Dynamic, reveal: Reveal, depth: usize) -> Result<Value> {
         flag.into()
     } else if let Ok(character) = value.as_char() {
         character.to_string().into()
-    } else if let Some(private) = value.read_lock::<Private>().filter(|_| reveal == Reveal::Yes) {
-        i64::try_from(private.0).map_or_else(|_| private.0.to_string().into(), Value::from)
+    } else if let Some(exact) = Exact::held_by(value) {
+        if exact.is_private && reveal == Reveal::No {
+            MARKER.into()
+        } else {
+            json::write(&exact.number)
+        }
+    } else if let Some(float) = value.as_float().ok().filter(|_| reveal == Reveal::Yes) {
+        return Err(not_finite(float));
     } else if value.is_unit() {
         Value::Null
     } else {
-        to_text(value, Reveal::No)?.into()
+        to_text(value, reveal)?.into()
     })
 }
 
 /// Shortens text for a message. It never cuts inside a number, whose rest could not be masked.
 pub(crate) fn abridge(mut text: String) -> String {
     if let Some((cut, _)) = text.char_indices().nth(ABRIDGED_CHARS) {
-        text.truncate(text[..cut].trim_end_matches(|c: char| c.is_ascii_digit()).len());
+        text.truncate(text[..cut].trim_end_matches(|c: char| c.is_ascii_digit() || c == ',').len());
         text.push_str(" ...");
     }
     text

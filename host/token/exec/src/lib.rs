@@ -13,7 +13,7 @@ pub struct Exec(Pool);
 
 impl Exec {
     pub fn new(program: Program) -> Self {
-        Self(Pool::new(program))
+        Self(Pool::new(program.with_amounts_in_its_log()))
     }
 }
 

@@ -17,7 +17,8 @@ pub fn amount_to_json(amount: Amount) -> Value {
 }
 
 pub fn amount(op: &str, value: &Value) -> Result<Amount> {
-    let amount = value.as_u64().map(Amount::from).or_else(|| parse_digits(value.as_str()?).ok());
+    let digits = value.as_number().map(|number| number.as_str()).or(value.as_str());
+    let amount = digits.and_then(|digits| parse_digits(digits).ok());
     amount.ok_or_else(|| malformed(op, "an integer of 0 or more, or a string of digits"))
 }
 

@@ -1,6 +1,7 @@
 //! Numbers in text.
 
-use crun_core::amounts::{Amounts, LARGEST, may_hold_amount, parse_digits};
+use crun_core::amounts::{LARGEST, may_hold_amount, parse_digits};
+use crun_core::secrets::Secrets;
 use crun_fuzz::Case;
 use crun_runner::{Config, Suite, on_script_stack};
 
@@ -17,9 +18,9 @@ pub fn amount(case: &Case) -> bool {
 
 /// Masking leaves no amount, and the quick test before it misses none.
 pub fn masking(case: &Case) -> bool {
-    let (amounts, text) = (Amounts::default(), case.text());
+    let (amounts, text) = (Secrets::default(), case.text());
     amounts.add_amount(417_233);
-    let masked = amounts.mask(&text);
+    let masked = amounts.mask_distinctive(&text);
     let mut numbers = masked.split(|c: char| !c.is_ascii_digit() && c != '_');
     assert!(numbers.all(|number| number.replace('_', "") != "417233"), "{masked}");
     assert!(masked == text || may_hold_amount(&text));

@@ -1,5 +1,6 @@
 //! The token's script functions.
 
+mod actors;
 mod divergence;
 mod observe;
 mod operations;
@@ -15,13 +16,13 @@ use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use crun_core::Result;
 use crun_core::step::{Argument, Step};
-use crun_core::{Name, Result};
 use crun_runner::rhai::{Engine, Map};
 use crun_runner::{
     Call, Domain, Filter, Host, Options, Restore, System, Vocabulary, script_fn, shut_down_all,
 };
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use crate::lockstep::{Lockstep, Referee};
 use crate::shared::SharedStarts;
@@ -188,9 +189,7 @@ struct Handle {
 
 #[derive(Clone, Default)]
 pub(crate) struct Memory {
-    /// Actors that an operation named and that may have no account. Reading the private balance
-    /// of any other stranger is a misspelling.
-    named: HashSet<Name>,
+    actors: actors::Actors,
     snapshots: u64,
     pub recent: Recent,
 }

@@ -189,9 +189,7 @@ impl Sim {
             || handle.peek().verdict != Verdict::Accepted
         {
             for name in [actor].into_iter().chain(to) {
-                if self.memory().named.insert(name.clone()) {
-                    call.note_party(name);
-                }
+                self.note_named(call, name)?;
             }
         }
         Ok(handle)

@@ -3,15 +3,15 @@
 use crun_core::private::Private;
 use crun_core::{Fault, Name, Result, vocabulary};
 use crun_runner::rhai::{Dynamic, Engine};
-use crun_runner::{Call, Host, OutcomeHandle, events_to_array, script_fn};
+use crun_runner::{Call, Host, OutcomeHandle, events_to_array, from_number, script_fn};
 
 use super::{Sim, observe};
 use crate::{Amount, Balances, Ledger};
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
     script_fn! { engine, host;
-        /// The spendable balance. It is zero without an account, and outside a campaign an error
-        /// for a name that no operation or fixture has used.
+        /// The spendable balance. It is zero without an account, and an error for a name that no
+        /// operation or fixture uses.
         scenario "inspect_private_balance"(call, sim: &mut Sim, actor: &str, token: &str) => {
             Ok(private(call, sim.balances(call, actor, token)?.spendable))
         },
@@ -19,9 +19,10 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         scenario "inspect_private_pending"(call, sim: &mut Sim, actor: &str, token: &str) => {
             Ok(private(call, sim.balances(call, actor, token)?.pending))
         },
-        /// The actor's public funds: an integer, or a string of digits past 63 bits.
+        /// The actor's public funds: an integer, or a `big` past 63 bits.
         scenario "public_balance"(call, sim: &mut Sim, actor: &str, token: &str) => {
             sim.require_token(token)?;
+            sim.note_public_read(call, actor)?;
             Ok(public(call, sim.read(call, |ledger| ledger.public_balance(actor, token))?))
         },
         /// What the token holds against all confidential balances, in the same form.
@@ -47,13 +48,13 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
 #[inline]
 pub(super) fn private(call: &Call, amount: Amount) -> Private {
     call.note_amount(amount);
-    Private(amount as i128)
+    Private((amount as i128).into())
 }
 
-/// An integer, or a string of digits when it is large.
+/// An integer, or a `big` when it is large.
 fn public(call: &Call, amount: Amount) -> Dynamic {
     call.note_amount(amount);
-    i64::try_from(amount).map_or_else(|_| amount.to_string().into(), Dynamic::from)
+    from_number((amount as i128).into())
 }
 
 impl Sim {
@@ -88,19 +89,7 @@ impl Sim {
         if let Some(balances) = self.account(call, actor, token)? {
             return Ok(balances);
         }
-        let named = &self.memory().named;
-        let declared = self.fixture().accounts.iter().map(|account| &account.actor);
-        // Any step of a campaign may be the first to name an actor.
-        if call.is_campaign()
-            || named.contains(actor)
-            || declared.clone().any(|known| known == actor)
-        {
-            return Ok(Balances::default());
-        }
-        let mut fault =
-            vocabulary::unknown("actor", actor, named.iter().chain(declared).map(Name::as_str));
-        fault.message = format!("no operation or fixture has named `{actor}` yet");
-        Err(fault)
+        self.require_named(call, actor).map(|()| Balances::default())
     }
 
     fn audit(&self, call: &Call, outcome: &OutcomeHandle) -> Result<Amount> {

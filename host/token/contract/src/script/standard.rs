@@ -45,14 +45,21 @@ fn invariants(call: &Call, sim: &Sim) -> Result<()> {
     let watcher = Watcher::new(&mut **simulator.ledger(), simulator.fixture.clone())?;
     simulator.watcher.replace(Some(watcher));
     // Which of the earlier amounts were public is not known, so none of them is judged.
-    let earlier = call.amounts_so_far();
+    let earlier = call.secrets_so_far();
     call.hold(Dynamic::from(sim.clone()));
     let sim = sim.clone();
+    let unwatched = format!(
+        "the standard invariants watch the calls after them, and none reached simulator {}",
+        sim.0.number
+    );
     call.native_invariant("the standard invariants", move |call, at_end| {
         match sim.0.simulator.watcher.borrow().as_ref().filter(|_| at_end) {
-            Some(watcher) => sim.read(call, |ledger| {
-                watcher.check_whole(ledger, |amount| earlier.contains(amount))
-            }),
+            Some(watcher) => {
+                sim.read(call, |ledger| {
+                    watcher.check_whole(ledger, |amount| earlier.contains(amount))
+                })?;
+                call.require_once(unwatched.clone(), watcher.has_seen_a_call)
+            }
             None => Ok(()),
         }
     })

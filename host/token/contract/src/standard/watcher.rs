@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
 use crun_core::hash::Digest;
-use crun_core::leak::Needle;
+use crun_core::leak::{Needle, Sighting};
 use crun_core::outcome::Answer;
 use crun_core::{Fault, Name, Result};
 
@@ -46,6 +46,7 @@ pub struct Watcher {
     /// Transferred amounts that have never been a public number too.
     secrets: Vec<Amount>,
     public: Pile,
+    pub has_seen_a_call: bool,
 }
 
 /// A million steps add millions of numbers, and nearly all fit in 64 bits.
@@ -84,6 +85,7 @@ impl Watcher {
             summary: ledger.summary()?,
             secrets: Vec::new(),
             public: Pile::default(),
+            has_seen_a_call: false,
         })
     }
 
@@ -95,6 +97,7 @@ impl Watcher {
         draft: &Opaque,
         envelope: &Envelope,
     ) -> Result<Answer<Receipt>> {
+        self.has_seen_a_call = true;
         let is_known = self.fixture.tokens.contains(&operation.token);
         let before = is_known.then(|| Position::read(ledger, operation)).transpose()?;
         let answer = ledger.submit(operation, draft, envelope)?;
@@ -240,7 +243,12 @@ impl Watcher {
             return Ok(());
         }
         // One long search is much quicker than many short ones.
-        let search = |batch: &[u8]| needles.iter().find_map(|needle| needle.find(batch));
+        let search = |batch: &[u8]| {
+            needles.iter().find_map(|needle| match needle.find(batch) {
+                Sighting::Certain(form) => Some(form),
+                Sighting::Nowhere | Sighting::Doubtful => None,
+            })
+        };
         let (mut batch, mut form) = (Vec::new(), None);
         ledger.publish(&mut |_, bytes| {
             batch.extend_from_slice(bytes);

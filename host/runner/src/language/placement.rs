@@ -1,0 +1,307 @@
+//! Decides where a file needs a [`Guard`], and puts each in its syntax tree once it is parsed.
+
+use std::cell::{Cell, RefCell};
+use std::mem;
+
+use rhai::{AST, ASTNode, Expr, FnCallExpr, Stmt, StmtBlock, Token};
+
+use super::conditions::{Condition, reads_a_verdict};
+use super::generators::Collection;
+use super::guards::Guard;
+use super::joining::is_numeral;
+use super::loops::{self, Counters};
+use super::rewrite::{self, Change};
+use super::switch::{Cases, Literals};
+
+/// The functions whose first argument is a name, which shows no private value anyway.
+const NAMERS: [&str; 4] = ["scenario", "fuzz", "invariant", "action"];
+
+/// What the tokens of the file being parsed say of its guards.
+#[derive(Default)]
+pub(crate) struct Placement {
+    /// A backend may hand any file a number as text.
+    gets_text: bool,
+    has_switch: Cell<bool>,
+    literals: RefCell<Literals>,
+    /// It writes a number as text.
+    has_numeral: Cell<bool>,
+    has_action: Cell<bool>,
+}
+
+/// What becomes of the value that a top level ends in.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum LastValue {
+    Dropped,
+    Used,
+}
+
+impl Placement {
+    pub fn new(gets_text: bool) -> Self {
+        Self { gets_text, ..Self::default() }
+    }
+
+    #[inline]
+    pub fn see(&self, token: &Token) {
+        match token {
+            Token::Switch => self.has_switch.set(true),
+            Token::StringConstant(text) if is_numeral(text) => self.has_numeral.set(true),
+            Token::Identifier(name) if name.as_str() == "action" => self.has_action.set(true),
+            _ => {}
+        }
+        if self.has_switch.get() {
+            self.literals.borrow_mut().add(token);
+        }
+    }
+
+    pub fn reset(&self) {
+        for flag in [&self.has_switch, &self.has_numeral, &self.has_action] {
+            flag.set(false);
+        }
+        self.literals.take();
+    }
+
+    pub fn add_guards(&self, ast: AST, last_value: LastValue) -> AST {
+        let mut placer = Placer {
+            literals: self.literals.take(),
+            last_value,
+            guards_sums: self.gets_text || self.has_numeral.get(),
+            has_action: self.has_action.get(),
+            declares_actions: false,
+            loops: Vec::new(),
+        };
+        rewrite::apply(&ast, &mut placer).unwrap_or(ast)
+    }
+}
+
+struct Placer {
+    last_value: LastValue,
+    literals: Literals,
+    /// Only where a number can be text, because the guard costs integers a little time.
+    guards_sums: bool,
+    has_action: bool,
+    /// Of the function in hand.
+    declares_actions: bool,
+    /// Of the loops around the place in hand.
+    loops: Vec<Counters>,
+}
+
+impl Change for Placer {
+    fn is_due(&self, path: &[ASTNode]) -> bool {
+        let is_loop = |node: &ASTNode| {
+            matches!(node, ASTNode::Stmt(Stmt::For(..) | Stmt::While(..) | Stmt::Do(..)))
+        };
+        let parent = path.len().checked_sub(2).and_then(|index| call_at(&path[index]));
+        match &path[path.len() - 1] {
+            ASTNode::Stmt(Stmt::TryCatch(..) | Stmt::Switch(..)) => true,
+            ASTNode::Stmt(Stmt::Share(_)) => path.iter().any(is_loop),
+            ASTNode::Stmt(statement @ Stmt::Assignment(_)) => {
+                self.of_assignment(statement).is_some()
+            }
+            ASTNode::Stmt(statement) if Condition::of_statement(statement).is_some() => true,
+            ASTNode::Expr(Expr::InterpolatedString(..)) => !parent.is_some_and(is_namer),
+            node => call_at(node).is_some_and(|call| {
+                self.of_sum(call).is_some() || self.checks_a_verdict(call) || call.name == "action"
+            }),
+        }
+    }
+
+    fn begin_body(&mut self, body: &mut [Stmt], is_top_level: bool) {
+        let mut is_other =
+            |path: &[ASTNode]| path.last().and_then(call_at).is_none_or(|it| it.name != "action");
+        self.declares_actions = self.has_action
+            && !body.iter().all(|statement| statement.walk(&mut Vec::new(), &mut is_other));
+        if is_top_level
+            && self.last_value == LastValue::Dropped
+            && let Some(last) = body.last_mut()
+        {
+            drop_value(last);
+        }
+    }
+
+    fn begin_block(&mut self, statements: &mut [Stmt]) {
+        if let Some((_, earlier)) = statements.split_last_mut() {
+            earlier.iter_mut().for_each(drop_value);
+        }
+    }
+
+    fn begin_statement(&mut self, statement: &mut Stmt) {
+        let (condition, body) = match statement {
+            Stmt::For(parts, _) => (None, &mut parts.2.body),
+            Stmt::While(flow, _) | Stmt::Do(flow, ..) => (Some(&flow.expr), &mut flow.body),
+            _ => return,
+        };
+        self.loops.push(Counters::of(condition, body));
+        drop_last_value(body);
+    }
+
+    fn end_statement(&mut self, statement: &mut Stmt) {
+        let of_assignment = self.of_assignment(statement);
+        match statement {
+            Stmt::TryCatch(flow, _) => around_block(Guard::Try, &mut flow.body),
+            Stmt::Switch(parts, _) => {
+                Guard::Switch(Cases::of(&parts.1, &self.literals).into()).around(&mut parts.0);
+            }
+            Stmt::Assignment(parts) if let Some(guard) = of_assignment => {
+                let position = parts.1.rhs.start_position();
+                parts.1.rhs = guard.with([parts.1.rhs.take(), parts.1.lhs.clone()], position);
+            }
+            Stmt::For(parts, _) => {
+                self.loops.pop();
+                let variables = parts.1.iter().chain([&parts.0]);
+                let names = Vec::from_iter(variables.map(|variable| variable.name.clone()));
+                if loops::captures(&parts.2.body, &names) {
+                    around_block(Guard::Turn(names.into()), &mut parts.2.body);
+                }
+            }
+            Stmt::While(..) | Stmt::Do(..) => drop(self.loops.pop()),
+            Stmt::FnCall(..) => {
+                let mut expression = take_call(statement);
+                self.end_expression(&mut expression);
+                *statement = match expression {
+                    Expr::FnCall(call, position) => Stmt::FnCall(call, position),
+                    guarded => Stmt::Expr(guarded.into()),
+                };
+            }
+            _ => {}
+        }
+    }
+
+    fn end_expression(&mut self, expression: &mut Expr) {
+        match expression {
+            Expr::InterpolatedString(parts, position) => {
+                *expression = Guard::Template.with(mem::take(parts), *position);
+            }
+            Expr::Map(entries, _) if self.declares_actions => {
+                for (_, generator) in &mut entries.0 {
+                    if let Some(collection) = Collection::behind(generator) {
+                        Guard::Generator(collection.into()).around(generator);
+                    }
+                }
+            }
+            Expr::FnCall(call, position) if let Some(operator) = self.of_sum(call) => {
+                let (guard, start) =
+                    (Guard::Sum(operator, *position), call.args[0].start_position());
+                *expression = guard.with(mem::take(&mut call.args), start);
+            }
+            Expr::FnCall(call, _) | Expr::MethodCall(call, _) => {
+                for counters in &self.loops {
+                    counters.captured_by(call).into_iter().for_each(|it| Guard::Counter.around(it));
+                }
+                if self.checks_a_verdict(call) {
+                    Guard::Checked.around(&mut call.args[0]);
+                }
+                if is_namer(call)
+                    && let Some(name) = call.args.first_mut()
+                    && let Expr::Custom(guard, position) = name
+                    && matches!(guard.state.read_lock().as_deref(), Some(Guard::Template))
+                {
+                    *name = Expr::InterpolatedString(guard.inputs.drain(..).collect(), *position);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+impl Placer {
+    fn of_assignment(&self, statement: &Stmt) -> Option<Guard> {
+        let Stmt::Assignment(parts) = statement else { return None };
+        let (_, _, token, ..) = parts.0.get_op_assignment_info()?;
+        let operator = match token {
+            Token::LeftShiftAssign => return Some(Guard::Shift),
+            Token::PlusAssign => "+=",
+            Token::MinusAssign => "-=",
+            _ => return None,
+        };
+        // The guard reads the left side once more, which a call would notice.
+        let has_no_call = || {
+            parts.1.lhs.walk(&mut Vec::new(), &mut |path| path.last().and_then(call_at).is_none())
+        };
+        let is_due = self.guards_sums && may_be_numeral(&parts.1.rhs) && has_no_call();
+        is_due.then_some(Guard::Accumulation(operator))
+    }
+
+    fn of_sum(&self, call: &FnCallExpr) -> Option<&'static str> {
+        let operator = match call.op_token.as_ref().filter(|_| self.guards_sums)? {
+            Token::Plus => "+",
+            Token::Minus => "-",
+            _ => return None,
+        };
+        (call.args.len() == 2 && call.args.iter().all(may_be_numeral)).then_some(operator)
+    }
+
+    fn checks_a_verdict(&self, call: &FnCallExpr) -> bool {
+        self.has_action
+            && matches!(&*call.name, "assert" | "expect")
+            && call.args.first().is_some_and(reads_a_verdict)
+    }
+}
+
+fn call_at<'a>(node: &ASTNode<'a>) -> Option<&'a FnCallExpr> {
+    match node {
+        ASTNode::Stmt(Stmt::FnCall(call, _))
+        | ASTNode::Expr(Expr::FnCall(call, _) | Expr::MethodCall(call, _)) => Some(call),
+        _ => None,
+    }
+}
+
+fn is_namer(call: &FnCallExpr) -> bool {
+    NAMERS.contains(&&*call.name)
+}
+
+fn may_be_numeral(operand: &Expr) -> bool {
+    match operand {
+        Expr::StringConstant(text, _) => is_numeral(text),
+        Expr::FnCall(call, _) => !matches!(&*call.name, "*" | "/" | "%" | "**"),
+        Expr::Array(..) | Expr::Map(..) => false,
+        _ => !operand.is_constant(),
+    }
+}
+
+/// A call that stands alone is a statement of its own kind, and a guard takes an expression.
+fn take_call(statement: &mut Stmt) -> Expr {
+    let Stmt::FnCall(call, position) = mem::take(statement) else { unreachable!("it is a call") };
+    Expr::FnCall(call, position)
+}
+
+fn around_block(guard: Guard, block: &mut StmtBlock) {
+    let span = block.span();
+    let mut body = Expr::Stmt(mem::take(block).into());
+    guard.around(&mut body);
+    *block = StmtBlock::new_with_span([Stmt::Expr(body.into())], span);
+}
+
+/// Guards each condition that `statement`, whose value goes nowhere, can end in.
+fn drop_value(statement: &mut Stmt) {
+    match statement {
+        Stmt::If(flow, _) | Stmt::TryCatch(flow, _) => {
+            drop_last_value(&mut flow.body);
+            drop_last_value(&mut flow.branch);
+        }
+        Stmt::Switch(parts, _) => {
+            parts.1.expressions.iter_mut().for_each(|arm| drop_expression(&mut arm.rhs));
+        }
+        Stmt::Block(block) => drop_last_value(block),
+        Stmt::Expr(expression) => drop_expression(expression),
+        Stmt::FnCall(..) if Condition::of_statement(statement).is_some() => {
+            let mut call = take_call(statement);
+            drop_expression(&mut call);
+            *statement = Stmt::Expr(call.into());
+        }
+        _ => {}
+    }
+}
+
+fn drop_last_value(block: &mut StmtBlock) {
+    if let Some(last) = block.statements_mut().last_mut() {
+        drop_value(last);
+    }
+}
+
+fn drop_expression(expression: &mut Expr) {
+    if let Expr::Stmt(block) = expression {
+        drop_last_value(block);
+    } else if let Some(condition) = Condition::of(expression) {
+        Guard::Dropped(condition).around(expression);
+    }
+}
