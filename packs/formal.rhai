@@ -1,4 +1,4 @@
-// The native session against its model. These scenarios need Maude, and are skipped without it.
+// The native session against its model. These scenarios need Maude.
 
 import "std/signing" as signing;
 

@@ -54,15 +54,60 @@ fn a_wrong_block_is_an_error_that_names_the_cause() {
 }
 
 #[test]
-fn without_maude_the_native_expectations_run_and_the_scenario_is_skipped() {
-    let without_maude = |state: &str| {
-        let rest = format!("w.formal(#{{}}); expect(w.lifecycle.state).eq({state:?});");
-        let mut project = Project::with_body(&signed("", &rest));
+fn without_maude_a_formal_check_is_an_error_that_names_the_package() {
+    let without_maude = |rest: &str| {
+        let mut project = Project::with_body(&signed("", rest));
         let nowhere = project.path("");
-        project.set("PATH", nowhere).crun("p.rhai")
+        project.set("PATH", nowhere);
+        project
     };
-    without_maude("Published").exits(4).says("skip  s").says("package `maude`");
-    without_maude("Aborted").exits(1);
+    for check in ["w.formal(#{});", r#"expect(w.lifecycle.state).on("cross").eq("Published");"#] {
+        let project = without_maude(check);
+        project.crun("p.rhai").exits(3).says("the package `maude`").omits("skip  s");
+        project.crun("p.rhai --bless").exits(3);
+        assert!(!project.path("transcripts/p.double.fixture.jsonl").exists());
+
+        // A golden file of the native steps alone does not make it pass.
+        project.edit("p.rhai", check, "assert(true);").crun("p.rhai --bless").exits(0);
+        assert!(project.path("transcripts/p.double.fixture.jsonl").exists());
+        project.edit("p.rhai", "assert(true);", check).crun("p.rhai --check").exits(3);
+    }
+    let wrong = r#"w.formal(#{}); expect(w.lifecycle.state).eq("Aborted");"#;
+    without_maude(wrong).crun("p.rhai").exits(1);
+}
+
+#[test]
+#[ignore = "needs Maude"]
+fn in_the_mode_both_a_check_that_the_run_never_exercised_is_an_error() {
+    let set_up = r#"import "std/signing" as signing; let w = signing::two_party("frost-ed25519");
+        w.score("sign", #{ message: "m" });"#;
+    let block =
+        |mode| format!(r#"w.formal(#{{ mode: "{mode}", checks: ["commit-done-safety"] }});"#);
+    let (both, prove) = (block("both"), block("prove"));
+    let stalled = "on_ingress().drop(); w.run();";
+    let read = r#"signing::withheld(w, "Timeout");"#;
+    let compared = r#"w.formal(#{ mode: "execute", compare: ["public-observation"] });"#;
+    judge(
+        set_up,
+        &[
+            (
+                &format!("{stalled} {read} {both}"),
+                "error",
+                "`commit-done-safety` is unknown: no step",
+            ),
+            (&format!("{stalled} {read} {prove}"), "pass", ""),
+            (&format!("w.run(); {both}"), "pass", ""),
+            (&both, "fail", "never ran"),
+            (&prove, "pass", ""),
+            // A comparison excuses a failed session only if the scenario claims nothing else.
+            (&format!("{stalled} {compared}"), "pass", ""),
+            (
+                &format!("{stalled} expect(w.lifecycle.attempt).eq(1); {compared}"),
+                "fail",
+                "never read",
+            ),
+        ],
+    );
 }
 
 #[test]

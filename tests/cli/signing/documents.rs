@@ -59,12 +59,11 @@ fn the_ir_is_one_canonical_line_for_each_scenario() {
 }
 
 #[test]
-fn without_maude_the_native_checks_run_and_the_scenario_skips() {
-    let project = project();
-    let (code, text) = without_maude(&project, &["p.rhai"]);
-    assert!(code == Some(4) && text.contains("install the package `maude`"), "{text}");
-    project.edit("p.rhai", FORMAL, &format!("{FORMAL} expect(w.lifecycle.attempt).eq(1);"));
-    assert_eq!(without_maude(&project, &["p.rhai"]).0, Some(1));
+fn the_ir_needs_no_maude_where_the_model_makes_the_only_check() {
+    let project = Project::with_body(&format!("{WORLD} {SIGN} w.run(); {FORMAL}"));
+    let (code, text) = without_maude(&project, &["ir", "p.rhai"]);
+    assert!(code == Some(0) && text.contains("crun_ir"), "{text}");
+    assert_eq!(without_maude(&project, &["lint", "p.rhai"]).0, Some(0));
 }
 
 #[test]
@@ -111,7 +110,7 @@ fn the_model_evaluates_an_expectation_at_the_step_where_it_was_read() {
         expect(w.evidence(#{ kind: "mobile-node-receipt" })).on("formal").present();
         expect(w.evidence(#{ class: "Blame" })).on("formal").absent();"#;
     let early = r#"w.step(6); expect(w.lifecycle.state).on("formal").eq("Published"); w.run();"#;
-    let two = format!(r#"signing::servers("dkls23"); {FORMAL}"#);
+    let two = format!(r#"signing::servers("dkls23"); w.run(); {FORMAL}"#);
     judge(
         &format!("{WORLD} {SIGN}"),
         &[(all, "pass", ""), (early, "fail", "on the formal model"), (&two, "error", "one world")],

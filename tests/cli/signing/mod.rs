@@ -1,9 +1,11 @@
 //! Threshold signing.
 
+mod coverage;
 mod documents;
 mod false_pass;
 mod outside;
 mod session;
+mod sweep;
 
 use std::path::Path;
 

@@ -1,8 +1,10 @@
 //! Other programs: OpenSSL as a verifier, and outside peers that misbehave.
 
+use std::collections::HashSet;
 use std::process::Command;
 
 use serde_json::Value;
+use walkdir::WalkDir;
 
 use crate::project::Project;
 
@@ -75,5 +77,60 @@ fn an_outside_peer_that_misbehaves_is_caught() {
             .crun("p.rhai --service 'phone=sh phone.sh'")
             .exits(code)
             .says(said);
+    }
+}
+
+/// Keeps each long run of hex in its share in `share.txt`. At the op `$1` it says the last 600 digits
+/// of the first, cut and recased as `$2` asks: as a rejection, or on its way out if `$3` is `dies`.
+const QUOTING_PHONE: &str = r#"id=0
+while read -r line; do
+    id=$((id + 1))
+    case $line in *'"provision"'*) printf '%s\n' "$line" | grep -oE '[0-9a-f]{64,}' > share.txt ;; esac
+    case $line in
+    *"\"$1\""*)
+        quote=$(head -n 1 share.txt | tail -c 601)
+        case $2 in
+        upper) quote=$(echo "$quote" | tr a-f A-F) ;;
+        part) quote=$(echo "$quote" | cut -c 101-112) ;;
+        esac
+        if [ "$3" = dies ]; then echo "bad key $quote" >&2; echo "bad key $quote"; exit 1; fi
+        echo '{"id":'$id',"rejected":"bad key '"$quote"' here"}' ;;
+    *) echo '{"id":'$id',"ok":null}' ;;
+    esac
+done"#;
+
+#[test]
+fn a_share_that_an_outside_peer_quotes_reaches_no_output() {
+    let outputs = "--transcript out/t.jsonl --bundle out/bundle --report json=out/r.json \
+        --report html=out/r.html --report junit=out/r.xml --report markdown=out/r.md";
+    let cases = [
+        ("frost-ed25519", "prepare whole", 1),
+        ("frost-ed25519", "prepare upper", 1),
+        ("frost-secp256k1", "prepare part", 1),
+        ("frost-ed25519", "provision part", 3),
+        ("frost-ed25519", "prepare part dies", 3),
+        ("dkls23", "prepare part", 1),
+        ("cggmp24", "provision upper", 3),
+    ];
+    for (engine, arguments, code) in cases {
+        let project = Project::with_body(&format!(
+            r#"import "std/signing" as signing;
+            let w = signing::two_party("{engine}", #{{ outside: #{{ phone: service("phone") }} }});
+            signing::sign(w, "m"); log(w.evidence()); expect(w.terminal.reason).absent();"#
+        ));
+        project.write("phone.sh", QUOTING_PHONE).write("out/keep", "");
+        let run =
+            project.crun(&format!("p.rhai {outputs} --service 'phone=sh phone.sh {arguments}'"));
+        let mut written = run.exits(code).says("bad key <share>").text.clone();
+        for entry in WalkDir::new(project.path("out")).into_iter().map(Result::unwrap) {
+            if entry.file_type().is_file() {
+                written += &std::fs::read_to_string(entry.path()).unwrap();
+            }
+        }
+        let (written, share) = (written.to_ascii_lowercase(), project.read("share.txt"));
+        let parts = HashSet::<&[u8]>::from_iter(share.as_bytes().windows(12));
+        let is_varied = |part: &&[u8]| part.iter().filter(|digit| **digit == b'0').count() < 6;
+        let leak = written.as_bytes().windows(12).filter(is_varied).find(|it| parts.contains(it));
+        assert_eq!(leak.map(String::from_utf8_lossy), None, "{engine} {arguments}");
     }
 }

@@ -23,7 +23,7 @@ fn a_script_steps_through_a_session() {
                 expect(w.site(site).pending_frontier).present();
             }
             expect(w.site("NonceCommit").pending_frontier).absent();"#,
-            r#"let phone = w.peer("phone");
+            r#"w.run(); let phone = w.peer("phone");
             expect([phone.signer_index, w.peer("s2").signer_index, w.peer("agg").signer_index]).eq([1, 3, ()]);
             expect(phone.roles).eq(["signer", "mobile"]);
             expect(phone.id).eq(signing::two_party("dkls23").peer("phone").id).ne(w.peer("s1").id);"#,

@@ -78,6 +78,13 @@ impl Call<'_> {
         result
     }
 
+    /// Whether [`Self::evaluate_invariants`] would run any script.
+    pub fn has_script_invariants(&self) -> bool {
+        let is_script = |invariant: &Invariant| matches!(invariant.body, Body::Script(_));
+        self.scene.invariants.borrow().iter().any(is_script)
+            || !self.scene.tracked.borrow().is_empty()
+    }
+
     fn declare_invariant(&self, name: &str, body: Body) -> Result<()> {
         check_name("an invariant's name", name)?;
         if self.scene.watching.get() {

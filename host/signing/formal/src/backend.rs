@@ -36,8 +36,8 @@ pub fn terms(ir: &Value) -> Result<String> {
     Ok(maude::script(&model, Commands::new(&ir, &plan)?.all()))
 }
 
-/// Runs the scenario on the model and judges what its `formal` asks for. `None` if Maude is missing.
-pub fn run(ir: &Value, journal: &Value) -> Result<Option<Report>> {
+/// Runs the scenario on the model and judges what its `formal` asks for.
+pub fn run(ir: &Value, journal: &Value) -> Result<Report> {
     static SEARCHES: Searches = Mutex::new(BTreeMap::new());
     run_on("maude", MODEL, &SEARCHES, ir, journal)
 }
@@ -48,18 +48,16 @@ pub fn run_on(
     searches: &Searches,
     ir: &Value,
     journal: &Value,
-) -> Result<Option<Report>> {
+) -> Result<Report> {
     let (ir, plan) = read(ir)?;
     check_version(journal, "crun_journal")?;
     let native = journal["steps"].as_array().filter(|steps| steps.len() as u64 == ir.steps);
     let native = native.ok_or_else(|| Fault::harness("the journal lacks the steps of its IR"))?;
     let maude = Maude { program, model, seconds: plan.seconds };
-    match report(&maude, searches, &ir, &plan, native) {
-        Ok(report) => Ok(Some(report)),
-        Err(Silence::Missing) => Ok(None),
-        Err(Silence::Unknown(why)) => Err(Fault::harness(why)),
-        Err(Silence::Fault(fault)) => Err(fault),
-    }
+    report(&maude, searches, &ir, &plan, native).map_err(|silence| match silence {
+        Silence::Unknown(why) => Fault::harness(why),
+        Silence::Fault(fault) => fault,
+    })
 }
 
 fn read(ir: &Value) -> Result<(Ir, Plan)> {
@@ -119,11 +117,16 @@ fn report(
             Ok(execution) => judge::on_the_run(check, &execution.clauses),
             Err(why) => (Status::Unknown, why.clone()),
         };
-        if plan.mode == Mode::Execute || on_the_run.0 == Status::Failed {
-            return Claim::new(Kind::Check, check.name(), &this_run, on_the_run);
-        }
+        let on_the_run = Claim::new(Kind::Check, check.name(), &this_run, on_the_run);
         let verdict = judge::in_the_searches(check, &found);
-        Claim::new(Kind::Check, check.name(), &search_bound(ir, plan), verdict)
+        let searched = Claim::new(Kind::Check, check.name(), &search_bound(ir, plan), verdict);
+        match plan.mode {
+            Mode::Execute => on_the_run,
+            Mode::Prove => searched,
+            Mode::Both if on_the_run.status == Status::Failed => on_the_run,
+            Mode::Both if on_the_run.status > searched.status => on_the_run,
+            Mode::Both => searched,
+        }
     }));
     let journal = execution.map_or(
         Value::Null,

@@ -6,6 +6,9 @@ use crate::claim::Status;
 use crate::ir::Op;
 use crate::plan::{Check, Negative};
 
+const UNEXERCISED: &str = "no step of the scenario exercises it; run a session that does, leave \
+                           it out of `checks`, or search for it alone with the mode `prove`";
+
 pub type Verdict = (Status, String);
 
 /// An answer of Maude's, or why there is none.
@@ -53,7 +56,7 @@ pub fn on_the_run(check: Check, clauses: &[Clause]) -> Verdict {
         std::collections::BTreeSet::from_iter(counted.map(|one| &one.clause)).len()
     };
     breach(check, clauses, "at").unwrap_or_else(|| match count(true) {
-        0 => (Status::Unknown, "no step of the scenario exercises it".into()),
+        0 => (Status::Unknown, UNEXERCISED.into()),
         some => (Status::Held, format!("{some} of its {} clauses were exercised", count(false))),
     })
 }

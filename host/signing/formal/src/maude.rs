@@ -20,7 +20,6 @@ pub struct Maude<'a> {
 }
 
 pub enum Silence {
-    Missing,
     /// The claims that needed the answer are unknown, for this reason.
     Unknown(String),
     Fault(Fault),
@@ -34,10 +33,8 @@ pub fn script<'a>(model: &str, commands: impl IntoIterator<Item = &'a str>) -> S
 impl Maude<'_> {
     /// The JSON that `command` reduces to.
     pub fn reduce<T: DeserializeOwned>(&self, command: &str) -> Result<T, Silence> {
-        let (stdout, stderr, end) = self.run(command).map_err(|error| match error.kind() {
-            io::ErrorKind::NotFound => Silence::Missing,
-            _ => Silence::Fault(Fault::harness(format!("cannot run `{}`: {error}", self.program))),
-        })?;
+        let (stdout, stderr, end) =
+            self.run(command).map_err(|error| Silence::Fault(self.cannot_run(&error)))?;
         if interrupt::is_requested() {
             return Err(Silence::Fault(interrupt::fault()));
         }
@@ -56,7 +53,16 @@ impl Maude<'_> {
         Err(Silence::Unknown(why))
     }
 
-    /// `NotFound` means that the program is.
+    fn cannot_run(&self, error: &io::Error) -> Fault {
+        let program = self.program;
+        if error.kind() != io::ErrorKind::NotFound {
+            return Fault::harness(format!("cannot run `{program}`: {error}"));
+        }
+        Fault::harness(format!("a formal check needs Maude, and `{program}` is not on the PATH"))
+            .help("install the package `maude`, such as with `apt-get install maude`")
+    }
+
+    /// `NotFound` means that the program is missing.
     fn run(&self, command: &str) -> io::Result<(String, String, End)> {
         let folder = TempDir::with_prefix("crun-").map_err(io::Error::other)?;
         fs::write(folder.path().join("model.maude"), script(self.model, [command]))

@@ -152,6 +152,11 @@ impl Plan {
         Ok(plan)
     }
 
+    /// Whether the checks are judged by a search alone, and not along the scenario's steps.
+    pub fn is_proof(&self) -> bool {
+        self.mode == Mode::Prove
+    }
+
     fn ask_for_everything(&mut self) {
         self.negatives = Negative::ALL.to_vec();
         if self.mode != Mode::Execute {

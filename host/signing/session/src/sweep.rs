@@ -23,12 +23,42 @@ pub const FAULTS: [&str; 9] = [
 /// Long enough for every other frame to overtake the delayed one.
 const DELAY_MS: u64 = 1000;
 
+/// What a sweep found.
+pub struct Sweep {
+    /// How each swept session ends with no fault.
+    pub faultless: Vec<End>,
+    pub cases: Vec<Case>,
+}
+
+/// One fault at one frame, and what came of it.
 pub struct Case {
     pub frame: Header,
     pub action: Action,
-    /// How the last of the swept sessions ended.
+    /// One for each swept session.
+    pub ends: Vec<End>,
+}
+
+/// How a session ended in a copy of the world.
+#[derive(Clone)]
+pub struct End {
+    pub session: usize,
     pub lifecycle: Lifecycle,
     pub reason: Option<Name>,
+}
+
+/// Takes the steps of a sweep's copies, and may check each.
+pub trait Stepper {
+    /// `copy` has taken `taken` steps since the sweep began.
+    fn step(&self, copy: &mut World, taken: usize, fault: Option<Interception>) -> Result<()>;
+}
+
+/// For a scenario that has no invariant of its own.
+pub struct Unwatched;
+
+impl Stepper for Unwatched {
+    fn step(&self, copy: &mut World, _: usize, fault: Option<Interception>) -> Result<()> {
+        copy.step(fault).map(drop)
+    }
 }
 
 /// Every fault that fits `frame`.
@@ -90,33 +120,46 @@ fn record(mut world: World, score: Score) -> Result<Vec<Frame>> {
 }
 
 /// Leaves `world` as it is. Fails at the first case that breaks an invariant.
-pub fn sweep(world: &World, wanted: &[&str]) -> Result<Vec<Case>> {
-    let Some(&last) = world.open.last() else {
+pub fn sweep(world: &World, wanted: &[&str], stepper: &impl Stepper) -> Result<Sweep> {
+    if world.open.is_empty() {
         return Err(Fault::input("no session is open, so there is nothing to sweep")
             .help("call `sweep` after `score` and before `run`"));
-    };
+    }
     if world.config.has_outside_peer() {
         return Err(Fault::input("a sweep copies the world, and cannot copy an outside peer")
             .help("use a campaign with `standard_actions` instead"));
     }
-    let (config, swept) = (&*world.config, &world.open);
-    let finish = |mut world: World, first: Option<Interception>| {
-        world.step(first)?;
-        while world.queue.head().is_some() {
-            world.step(None)?;
+    let config = &*world.config;
+    let finish = |mut copy: World, mut taken: usize, mut fault: Option<Interception>| {
+        while copy.queue.head().is_some() {
+            stepper.step(&mut copy, taken, fault.take())?;
+            taken += 1;
         }
-        swept.iter().try_for_each(|number| invariants::check(config, world.session(*number)))?;
-        Ok::<_, Fault>(world)
+        let end = |&number: &usize| {
+            let session = copy.session(number);
+            invariants::check(config, session)?;
+            Ok(End {
+                session: number,
+                lifecycle: session.lifecycle,
+                reason: session.reason.clone(),
+            })
+        };
+        world.open.iter().map(end).collect::<Result<Vec<_>>>()
     };
-    let (mut trunk, mut recordings, mut cases) = (world.clone(), Recordings::default(), Vec::new());
-    let faultless = finish(trunk.clone(), None)?;
-    let mut sessions = swept.iter().map(|number| faultless.session(*number));
-    if let Some(stalled) = sessions.find(|session| session.lifecycle == Lifecycle::TimedOut) {
-        let number = stalled.plan.number;
+    let faultless = finish(world.clone(), 0, None).map_err(|mut fault| {
+        fault.message = format!("the sweep fails with no fault: {}", fault.message);
+        fault
+    })?;
+    if let Some(stalled) = faultless.iter().find(|end| end.lifecycle == Lifecycle::TimedOut) {
+        let number = stalled.session;
         let message = format!("session {number} times out with no fault, so a sweep shows nothing");
         return Err(Fault::failed(message).help(stalled.reason.as_deref().unwrap_or_default()));
     }
+
+    let (mut trunk, mut recordings, mut cases) = (world.clone(), Recordings::default(), Vec::new());
+    let mut path = Vec::new();
     while let Some((_, frame)) = trunk.queue.head() {
+        let (header, taken) = (frame.header(), path.len());
         for action in faults(config, frame) {
             if !wanted.contains(&action.name()) {
                 continue;
@@ -127,35 +170,49 @@ pub fn sweep(world: &World, wanted: &[&str]) -> Result<Vec<Case>> {
                 Action::Replay => recordings.counterpart(world, frame)?,
                 _ => None,
             };
-            let ended = finish(trunk.clone(), Some(Interception { action: &action, earlier }))
-                .map_err(|fault| explain(fault, config, frame, &action))?;
-            let session = ended.session(last);
-            let (lifecycle, reason) = (session.lifecycle, session.reason.clone());
-            cases.push(Case { frame: frame.header(), action, lifecycle, reason });
+            let ends =
+                finish(trunk.clone(), taken, Some(Interception { action: &action, earlier }))
+                    .map_err(|fault| {
+                        explain(fault, &action, &hook(config, &path, frame, &action))
+                    })?;
+            cases.push(Case { frame: header, action, ends });
         }
-        trunk.step(None)?;
+        path.push(header);
+        stepper.step(&mut trunk, taken, None)?;
     }
-    Ok(cases)
+    Ok(Sweep { faultless, cases })
 }
 
-/// Adds the hook that injects the same fault.
-fn explain(mut fault: Fault, config: &Config, frame: &Frame, action: &Action) -> Fault {
+/// The hook that injects the same fault, after the frames of `path`.
+fn hook(config: &Config, path: &[Header], frame: &Frame, action: &Action) -> String {
     let header = frame.header();
     let mut filters = header.address(config);
+    // Sessions that are swept together have frames with the same address.
+    let is_alike = |other: &&Header| {
+        (other.frame_type, other.kind) == (header.frame_type, header.kind)
+            && other.address(config) == filters
+    };
+    let nth = if *action == Action::Replay { 2 } else { 1 + path.iter().filter(is_alike).count() };
     if frame.is_call() {
         filters.insert(0, ("kind", header.kind));
     }
     let filters = Vec::from_iter(filters.iter().map(|(key, value)| format!("{key}: {value:?}")));
     let arguments = Vec::from_iter(action.arguments().iter().map(|(_, value)| value.to_string()));
     let (point, name) = (frame.points()[0].name(), action.name());
-    let (nth, when) = match action {
-        Action::Replay => (2, "over two sessions in a row"),
-        _ => (1, "in place of the sweep"),
-    };
-    fault.message = format!("the sweep found a fatal `{name}`: {}", fault.message);
-    fault.help(format!(
-        "to see it, run this {when}: on_{point}(#{{ {}, nth: {nth} }}).{name}({})",
+    format!(
+        "on_{point}(#{{ {}, nth: {nth} }}).{name}({})",
         filters.join(", "),
         arguments.join(", ")
-    ))
+    )
+}
+
+/// Names the case in which `fault` arose.
+fn explain(mut fault: Fault, action: &Action, hook: &str) -> Fault {
+    let when = match action {
+        Action::Replay => "over two sessions in a row",
+        _ => "in place of the sweep",
+    };
+    fault.message = format!("the sweep found a fatal `{}`: {}", action.name(), fault.message);
+    let earlier_help = fault.help.take().map_or_else(String::new, |help| help + "; ");
+    fault.help(format!("{earlier_help}to see it, run this {when}: {hook}"))
 }

@@ -92,7 +92,7 @@ fn the_sweep_catches_each_planted_flaw() {
 #[test]
 fn the_invariants_see_a_split_key_that_the_library_does_not() {
     let split = r#"w.standard_invariants(); on_egress(#{ from: "s1", to: "s3" }).equivocate("fork");
-        w.score("keygen"); w.run();"#;
+        w.score("keygen"); w.run(); expect(w.terminal.kind).present();"#;
     catches(Flaw::SkipsVerification, split, &["honest peers hold shares of different keys"]);
 }
 

@@ -20,7 +20,7 @@ pub fn maude_output(case: &Case) -> bool {
     let output = format!("result String: {}\nBye.\n", Value::from(case.text()));
     let output = case.beside("output", output).display().to_string();
     let [ir, journal] = [IR, sample!("samples/journal.json")].map(|text| from_str(text).unwrap());
-    let report = run_on(MAUDE, &output, &<_>::default(), &ir, &journal).unwrap().unwrap();
+    let report = run_on(MAUDE, &output, &<_>::default(), &ir, &journal).unwrap();
     let held = report.fault().is_none();
     if held {
         let results = |journal: &Value| {

@@ -29,14 +29,14 @@ fn ir(engine: &str, formal: Value) -> Value {
 }
 
 /// With a native journal that has the right length and says nothing.
-fn attempt(program: &str, model: &str, ir: &Value) -> Result<Option<Report>> {
+fn attempt(program: &str, model: &str, ir: &Value) -> Result<Report> {
     let steps = vec![Value::Null; ir["steps"].as_u64().unwrap() as usize];
     let journal = json!({ "crun_journal": 1, "steps": steps });
     run_on(program, model, &Searches::default(), ir, &journal)
 }
 
 fn report(model: &str, ir: &Value) -> Report {
-    attempt("maude", model, ir).unwrap().expect("Maude is missing")
+    attempt("maude", model, ir).unwrap()
 }
 
 #[track_caller]

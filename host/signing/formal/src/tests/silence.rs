@@ -12,8 +12,10 @@ use crate::Status;
 use crate::terms::MODEL;
 
 #[test]
-fn a_missing_maude_is_told_apart() {
-    assert!(attempt("crun-no-such-maude", MODEL, &ir("dkls23", json!({}))).unwrap().is_none());
+fn a_missing_maude_is_a_harness_error_that_names_its_package() {
+    let fault = attempt("crun-no-such-maude", MODEL, &ir("dkls23", json!({}))).unwrap_err();
+    assert_eq!(fault.kind, FaultKind::Harness);
+    assert!(fault.help.as_ref().unwrap().contains("the package `maude`"), "{fault:?}");
 }
 
 #[test]
@@ -36,7 +38,7 @@ fn a_program_that_misbehaves_leaves_every_claim_unknown() {
         );
         fs::set_permissions(&program, fs::Permissions::from_mode(0o700)).unwrap();
         let report = attempt(program.to_str().unwrap(), MODEL, &ir("dkls23", json!({})));
-        let report = report.unwrap().unwrap();
+        let report = report.unwrap();
         assert_eq!(report.claims.len(), 21);
         assert!(report.claims.iter().all(|claim| claim.status == Status::Unknown), "{report:?}");
         let fault = report.fault().unwrap();

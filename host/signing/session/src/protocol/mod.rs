@@ -4,6 +4,7 @@ mod cggmp24;
 mod dkls23;
 mod entropy;
 mod frost;
+mod masking;
 pub mod outside;
 
 use std::any::Any;

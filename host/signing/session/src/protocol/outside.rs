@@ -1,5 +1,6 @@
 //! A party that is the user's own program, over the service protocol.
 
+use std::cell::RefCell;
 use std::rc::Rc;
 
 use crun_core::{Fault, Result};
@@ -7,6 +8,7 @@ use crun_service::Service;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::masking::ShareMask;
 use super::{Bytes, Mail, Progress, Step, Stop, Task, pending};
 
 #[derive(Deserialize)]
@@ -22,13 +24,54 @@ struct Message {
     payload: String,
 }
 
-/// For an op that the program has no reason to reject.
-pub fn tell(program: &Service, op: &str, args: &Value) -> Result<()> {
-    let rejected = |code| broken(program, op, &format!("the rejection `{code}`"));
-    program.ask(op, args)?.map(drop).map_err(rejected)
+/// The program behind an outside peer. All that it says passes through here, so that no output
+/// gets a share that it quotes.
+pub struct Program {
+    service: Service,
+    mask: RefCell<ShareMask>,
 }
 
-pub fn begin(program: Service, task: Rc<Task>, session: usize) -> Step {
+impl Program {
+    pub fn new(service: Service) -> Rc<Self> {
+        Rc::new(Self { service, mask: RefCell::default() })
+    }
+
+    pub fn name(&self) -> &str {
+        self.service.name()
+    }
+
+    /// Gives the program its key share, which is the only secret that crun ever sends it.
+    pub fn provision(&self, engine: &str, index: u16, threshold: u16, share: &Value) -> Result<()> {
+        self.mask.replace(ShareMask::of(share));
+        let args =
+            json!({ "engine": engine, "index": index, "threshold": threshold, "share": share });
+        self.tell("provision", &args)
+    }
+
+    /// For an op that the program has no reason to reject.
+    pub fn tell(&self, op: &str, args: &Value) -> Result<()> {
+        let rejected = |code| broken(self, op, &format!("the rejection `{code}`"));
+        self.ask(op, args, None)?.map(drop).map_err(rejected)
+    }
+
+    /// The inner error is the code of a rejection.
+    fn ask(&self, op: &str, args: &Value, task: Option<&Task>) -> Result<Result<Value, String>> {
+        let mask = |text: &str| {
+            let public = task.map(|task| vec![hex::encode(task.id), hex::encode(&task.payload)]);
+            self.mask.borrow().apply(text, &public.unwrap_or_default())
+        };
+        match self.service.ask(op, args) {
+            Ok(reply) => Ok(reply.map_err(|code| mask(&code))),
+            Err(mut fault) => {
+                // These are the lines that a broken program printed.
+                fault.output = fault.output.iter().map(|line| mask(line)).collect();
+                Err(fault)
+            }
+        }
+    }
+}
+
+pub fn begin(program: Rc<Program>, task: Rc<Task>, session: usize) -> Step {
     let args = json!({
         "session": session,
         "id": hex::encode(task.id),
@@ -40,8 +83,9 @@ pub fn begin(program: Service, task: Rc<Task>, session: usize) -> Step {
     Ok(progress.with_first_message_as_nonce())
 }
 
-fn step(program: Service, task: Rc<Task>, session: usize, op: &str, args: &Value) -> Step {
-    let reply = program.ask(op, args)?.map_err(|code| Stop::code(&code, Vec::new()))?;
+fn step(program: Rc<Program>, task: Rc<Task>, session: usize, op: &str, args: &Value) -> Step {
+    let reply =
+        program.ask(op, args, Some(&task))?.map_err(|code| Stop::code(&code, Vec::new()))?;
     let bad = |what: &str| Stop::Broke(broken(&program, op, what));
     let bytes = |text: &str| hex::decode(text).map(Bytes::from).map_err(|_| bad("bad hex"));
     let messages = match serde_json::from_value(reply) {
@@ -63,6 +107,6 @@ fn step(program: Service, task: Rc<Task>, session: usize, op: &str, args: &Value
     })
 }
 
-fn broken(program: &Service, op: &str, with: &str) -> Fault {
+fn broken(program: &Program, op: &str, with: &str) -> Fault {
     Fault::harness(format!("the service `{}` answered `{op}` with {with}", program.name()))
 }

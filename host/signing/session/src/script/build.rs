@@ -10,14 +10,14 @@ use crun_core::{Fault, Name, Result, vocabulary};
 use crun_runner::rhai::{self, Map};
 use crun_runner::{Call, Host, Options, script_fn};
 use crun_service::Service;
-use serde_json::json;
 
 use super::SigningDomain;
 use super::dossier::Worlds;
 use super::driver::{Handle, record};
 use crate::documents;
 use crate::names::{Engine, MOST_PEERS, Role, Setup};
-use crate::protocol::{Stop, outside};
+use crate::protocol::Stop;
+use crate::protocol::outside::Program;
 use crate::world::{Config, Peer, Reuse, World};
 
 const KEYS: [&str; 11] = [
@@ -123,7 +123,7 @@ fn peers(roles: &Map, outside: &Map) -> Result<Vec<Peer>> {
         check_name("a peer's alias", alias)?;
         let names = roles.texts(alias)?.unwrap_or_default();
         let roles = names.iter().map(|role| Role::parse(role)).collect::<Result<Vec<_>>>()?;
-        let program = outside.get::<Service>(alias, "a `service(name)`")?;
+        let program = outside.get::<Service>(alias, "a `service(name)`")?.map(Program::new);
         let signs = roles.contains(&Role::Signer);
         let shares_program = |other: &Peer| {
             other.program.as_ref().zip(program.as_ref()).is_some_and(|(a, b)| a.name() == b.name())
@@ -188,13 +188,8 @@ fn provision(config: &Config) -> Result<()> {
     for peer in &config.peers {
         let Some((program, index)) = peer.program.as_ref().zip(peer.index) else { continue };
         let share = config.protocol.export(&config.first_key()?[usize::from(index) - 1]);
-        let args = json!({
-            "engine": config.engine.name(),
-            "index": index,
-            "threshold": config.threshold,
-            "share": share.map_err(Stop::into_fault)?,
-        });
-        outside::tell(program, "provision", &args)?;
+        let share = share.map_err(Stop::into_fault)?;
+        program.provision(config.engine.name(), index, config.threshold, &share)?;
     }
     Ok(())
 }

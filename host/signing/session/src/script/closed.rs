@@ -1,4 +1,4 @@
-//! Values from a closed set. Comparing one with a misspelling is an error.
+//! Values from a known set of names. Comparing one with a misspelling is an error.
 
 use std::rc::Rc;
 
@@ -10,17 +10,23 @@ use crun_runner::{Call, Subject};
 pub struct Closed {
     noun: &'static str,
     names: Rc<[Name]>,
+    /// Other names may occur too, so only a near miss of one of these is an error.
+    is_open: bool,
 }
 
 impl Subject for Closed {
     fn vocabulary(&self) -> Option<(&'static str, Vec<&str>)> {
-        Some((self.noun, self.names.iter().map(Name::as_str).collect()))
+        (!self.is_open).then(|| (self.noun, self.names.iter().map(Name::as_str).collect()))
+    }
+
+    fn known_names(&self) -> Option<(&'static str, Vec<Name>)> {
+        self.is_open.then(|| (self.noun, self.names.to_vec()))
     }
 }
 
 impl Closed {
     pub fn new(noun: &'static str, names: &[impl AsRef<str>]) -> Self {
-        Self { noun, names: names.iter().map(Name::new).collect() }
+        Self { noun, names: names.iter().map(Name::new).collect(), is_open: false }
     }
 
     /// Marks the value at a dotted `path` in nested maps, if there is one.
@@ -42,6 +48,11 @@ pub struct Shape(pub Vec<(&'static str, Closed)>);
 impl Shape {
     pub fn with(mut self, path: &'static str, noun: &'static str, names: &[&str]) -> Self {
         self.0.push((path, Closed::new(noun, names)));
+        self
+    }
+
+    pub fn with_open(mut self, path: &'static str, noun: &'static str, names: &[&str]) -> Self {
+        self.0.push((path, Closed { is_open: true, ..Closed::new(noun, names) }));
         self
     }
 

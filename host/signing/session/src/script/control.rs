@@ -113,7 +113,10 @@ impl Handle {
             }
             _ => {}
         }
+        self.require_no_copy()?;
+        let companions = self.world().open.clone();
         let number = self.0.world.borrow_mut().score(score, message)?;
+        self.log().coverage.add_session(call.place(), companions);
         self.direct(call, || json!({ "do": "score", "session": number }));
         let mut step = self.new_step("score");
         step.add("session", Argument::Count(number as u64));
@@ -138,7 +141,9 @@ impl Handle {
             result = self.step(call, None);
         }
         let until = self.steps();
-        place.into_iter().for_each(|place| self.log().directives[place]["until"] = until.into());
+        if let Some(place) = place {
+            self.log().directives[place]["until"] = until.into();
+        }
         result.map(|()| (until - before) as i64)
     }
 
@@ -192,6 +197,7 @@ impl SessionHandle {
         check_name("a reason", reason)?;
         let Self { handle, number } = self;
         handle.direct(call, || json!({ "do": "abort", "session": number, "reason": reason }));
+        handle.log().coverage.of(*number).aborts.push(reason.into());
         let mut world = handle.0.world.borrow_mut();
         let session = world.session(*number);
         let abort = session.abort(session.plan.coordinator, Name::from(reason));

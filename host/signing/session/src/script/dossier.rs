@@ -102,6 +102,7 @@ impl Worlds {
             world: world.into(),
             log: RefCell::default(),
             in_callback: Cell::new(false),
+            shows_copy: Cell::new(false),
         }));
         if !call.is_campaign() {
             self.handles.borrow_mut().push(handle.clone());
@@ -147,6 +148,7 @@ impl Dossier for Worlds {
         let handles = self.handles.borrow().clone();
         for handle in &handles {
             handle.review_hooks(call)?;
+            handle.require_coverage()?;
             handle.consult_model(call, handles.len(), self.keep.get() == Keep::OnlyIr)?;
         }
         Ok(())

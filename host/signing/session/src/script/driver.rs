@@ -11,6 +11,7 @@ use crun_runner::debugging::Upcoming;
 use crun_runner::{Call, Restore, System};
 use serde_json::Value;
 
+use super::coverage::Coverage;
 use super::dossier::Cast;
 use super::formal::Formal;
 use super::{PEER_FILTERS, ROUND_FILTERS, frame_kinds};
@@ -29,6 +30,8 @@ pub struct Driver {
     pub world: RefCell<World>,
     pub log: RefCell<Log>,
     pub in_callback: Cell<bool>,
+    /// `world` holds a sweep's copy, for the script's invariants to read.
+    pub shows_copy: Cell<bool>,
 }
 
 #[derive(Default)]
@@ -37,6 +40,7 @@ pub struct Log {
     pub hooks: Vec<Armed>,
     pub directives: Vec<Value>,
     pub formal: Formal,
+    pub coverage: Coverage,
     /// The step before which `run_until` last stopped, and at what.
     pub paused: Option<(usize, Selector)>,
     /// How many sessions have ended and met the standard invariants.
@@ -61,13 +65,14 @@ impl System for Handle {
     fn checkpoint(&self) -> Option<Restore> {
         let (handle, world, log) = (self.clone(), self.world().clone(), self.log());
         let (steps, hooks) = (log.journal.len(), log.hooks.len());
-        let (paused, verified) = (log.paused.clone(), log.verified);
+        let (paused, verified, coverage) = (log.paused.clone(), log.verified, log.coverage.clone());
         Some(Box::new(move || {
             handle.0.world.replace(world.clone());
             handle.0.in_callback.set(false);
             let mut log = handle.log();
             log.journal.truncate(steps);
             log.hooks.truncate(hooks);
+            log.coverage.clone_from(&coverage);
             (log.paused, log.verified) = (paused.clone(), verified);
         }))
     }
@@ -84,6 +89,19 @@ impl System for SessionHandle {
 /// Puts a line in the transcript for something that is no step of the queue.
 pub fn record(call: &Call, step: &Step) -> Result<()> {
     call.end_step(step, &Outcome::accepted(Vec::new()))
+}
+
+/// Takes the first frame of the queue, if there is one, and gives the journal's entry for it.
+pub fn take_step(world: &mut World, interception: Option<Interception>) -> Result<Option<Entry>> {
+    let Some((time, frame)) = world.queue.head() else { return Ok(None) };
+    let (header, hook) = (frame.header(), interception.as_ref().map(|it| it.action.clone()));
+    let happening = world.step(interception)?;
+    let view = |number| world.session(number).view(&world.config);
+    let views = match header.session {
+        0 => world.live().map(view).collect(),
+        number => vec![view(number)],
+    };
+    Ok(Some(Entry { time, header, hook, happening, views }))
 }
 
 /// What selectors see of a frame.
@@ -119,6 +137,14 @@ impl Handle {
 
     pub fn is_idle(&self) -> bool {
         self.world().queue.head().is_none()
+    }
+
+    /// What an invariant did to a sweep's copy would be in the transcript, and not in the world.
+    pub fn require_no_copy(&self) -> Result<()> {
+        if self.0.shows_copy.get() {
+            return Err(Fault::input("an invariant cannot change the world that it reads"));
+        }
+        Ok(())
     }
 
     pub fn latest(&self) -> Result<SessionHandle> {
@@ -166,12 +192,14 @@ impl Handle {
 
     /// Takes the first frame of the queue. `injected` stands in for the hooks.
     pub fn step(&self, call: &Call, injected: Option<Interception>) -> Result<()> {
+        self.require_no_copy()?;
+        self.log().coverage.is_before_step = true;
         call.begin_step()?;
+        self.log().coverage.is_before_step = false;
         call.announce(|| self.upcoming())?;
         self.review_hooks(call)?;
         let mut world = self.0.world.borrow_mut();
         let Some((time, frame)) = world.queue.head() else { return Ok(()) };
-        let header = frame.header();
         let (firing, seen) = call.with_wire(|wire| {
             if wire.hooks.is_empty() || frame.points().is_empty() || injected.is_some() {
                 return Ok::<_, Fault>((None, Vec::new()));
@@ -188,15 +216,8 @@ impl Handle {
             earlier: firing.earlier.as_deref().cloned(),
         }));
         let action = interception.as_ref().map(|interception| interception.action);
-        let happening = world.step(interception)?;
+        let Some(entry) = take_step(&mut world, interception)? else { return Ok(()) };
         call.excuse_time();
-
-        let view = |number| world.session(number).view(&world.config);
-        let views = match header.session {
-            0 => world.live().map(view).collect(),
-            number => vec![view(number)],
-        };
-        let entry = Entry { time, header, hook: action.cloned(), happening, views };
         self.transcribe(call, &world, &entry)?;
         self.log().journal.push(entry);
         drop(world);

@@ -14,7 +14,6 @@ use serde_json::{Value, json};
 use super::driver::{Handle, record};
 use super::reading::Field;
 
-const PACKAGE: &str = "maude";
 const CLAIMS_VERSION: u64 = 1;
 
 #[derive(Default)]
@@ -51,6 +50,14 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
 }
 
 impl Formal {
+    pub fn has_block(&self) -> bool {
+        self.plan.is_some()
+    }
+
+    pub fn is_proof(&self) -> bool {
+        self.plan.as_ref().is_some_and(|(plan, _)| plan.is_proof())
+    }
+
     pub fn block(&self) -> Value {
         self.plan.as_ref().map_or(Value::Null, |(plan, _)| plan.to_json())
     }
@@ -89,14 +96,13 @@ impl Handle {
             let message = "the formal model takes a scenario with one world, and this has more";
             return Err(at_block(Fault::input(message)));
         }
+        if is_left_out {
+            // `crun ir` gives no verdict, and the model's may be the scenario's only check.
+            return call.check("formal", None);
+        }
         let (ir, journal) = (self.ir(call.scenario()), self.journal(call.scenario()));
-        let report =
-            if is_left_out { None } else { crun_formal::run(&ir, &journal).map_err(at_block)? };
+        let report = crun_formal::run(&ir, &journal).map_err(at_block)?;
         call.excuse_time();
-        let Some(report) = report else {
-            call.lack(PACKAGE);
-            return Ok(());
-        };
         let claims = json!(report.claims);
         self.log().formal.claims = Some(claims.clone());
         for claim in claims.as_array().into_iter().flatten() {

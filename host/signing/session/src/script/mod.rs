@@ -1,14 +1,17 @@
 //! The domain's script functions.
 
+mod bindings;
 mod build;
 mod closed;
 mod control;
+mod coverage;
 mod dossier;
 mod driver;
 mod formal;
 mod reading;
 mod standard;
 mod subjects;
+mod sweeping;
 
 use crun_core::result::Keep;
 use crun_runner::rhai::Engine;
@@ -42,6 +45,7 @@ impl Domain for SigningDomain {
         build::install(engine, host, *self);
         control::install(engine, host);
         formal::install(engine, host);
+        sweeping::install(engine, host);
         standard::install(engine, host);
         subjects::install(engine, host);
     }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use crun_core::hooks::Action;
+use crun_core::outcome::DENIED;
 use crun_core::{Fault, Name, Result};
 use crun_runner::rhai::{Array, Dynamic};
 use crun_runner::{Call, Claim, Evaluator, Reveal, Subject, from_json, to_json};
@@ -10,11 +11,13 @@ use serde_json::{Value, json};
 
 use super::driver::SessionHandle;
 use super::formal::Expectation;
+use super::{bindings, coverage};
 use crate::documents;
-use crate::names::{Artifact, Class, Lifecycle, Publication, Terminal};
+use crate::names::{Artifact, Class, Lifecycle, Publication, Rejection, Terminal};
 use crate::world::{Session, View, World};
 
-#[derive(Clone)]
+/// What a script can read of a session.
+#[derive(Clone, PartialEq)]
 pub enum Field {
     Lifecycle,
     Attempt,
@@ -47,7 +50,7 @@ impl Field {
         }
     }
 
-    fn in_view(&self, world: &World, view: &View) -> Value {
+    pub fn in_view(&self, world: &World, view: &View) -> Value {
         let session = world.session(view.session);
         match self {
             Self::Lifecycle => view.lifecycle.name().into(),
@@ -57,7 +60,9 @@ impl Field {
             Self::TerminalReason => {
                 json!(session.reason.as_ref().filter(|_| view.lifecycle.has_ended()))
             }
-            Self::MobileBinding => view.mobile_binding.map(|binding| binding.to_string()).into(),
+            Self::MobileBinding => {
+                bindings::combined(view).map(|binding| binding.to_string()).into()
+            }
             Self::Frontier(site) => {
                 frontier(session, site, |round| view.pending.iter().any(|wait| wait.round == round))
             }
@@ -138,12 +143,17 @@ struct Reading {
     value: Value,
     /// The steps taken when it was read.
     at: usize,
+    /// The session could not yet have put anything in it.
+    is_early: bool,
 }
 
 impl SessionHandle {
     pub fn read(&self, call: &Call, field: Field) -> Result<Dynamic> {
         let world = self.handle.world();
-        let value = field.in_view(&world, &world.session(self.number).view(&world.config));
+        let session = world.session(self.number);
+        let value = field.in_view(&world, &session.view(&world.config));
+        let is_copy = self.handle.0.shows_copy.get();
+        self.handle.log().coverage.note_read(call, session, &field, &value, is_copy);
         let mut shown = from_json(&value);
         if let (Field::Evidence(_), Some(mut entries)) = (&field, shown.write_lock::<Array>())
             && !entries.is_empty()
@@ -151,9 +161,12 @@ impl SessionHandle {
             let shape = self.handle.0.cast.shape(&["peer", "by"]);
             let shape = shape.with("class", "evidence class", Class::NAMES);
             let shape = shape.with("kind", "evidence kind", Class::KINDS);
+            let shape =
+                shape.with_open("reason", "reason", &[Rejection::NAMES, &[DENIED]].concat());
             entries.iter_mut().try_for_each(|entry| shape.mark(call, entry))?;
         }
-        let reading = Reading { session: self.clone(), field, value, at: self.handle.steps() };
+        let (at, is_early) = (self.handle.steps(), coverage::is_early(session, &field, &value));
+        let reading = Reading { session: self.clone(), field, value, at, is_early };
         call.subject(shown, reading)
     }
 }
@@ -210,12 +223,16 @@ impl Subject for Reading {
                 "the formal model cannot evaluate `{operator}` of `{}`: it {why}",
                 self.field.path()
             ))),
+            None if matches!(self.field, Field::MobileBinding) => {
+                self.session.admit_binding(operator, self.at)
+            }
             None => Ok(()),
         }
     }
 
     fn note(&self, claim: Rc<Claim>) {
-        let Self { session: SessionHandle { handle, number }, field, at, .. } = self;
+        let Self { session: SessionHandle { handle, number }, field, at, value, is_early } = self;
+        handle.log().coverage.of(*number).note_claim(field, value, *is_early, &claim);
         let expectation = Expectation { at: *at, session: *number, field: field.clone(), claim };
         handle.log().formal.expectations.push(expectation);
     }

@@ -1,50 +1,44 @@
-//! `sweep`, `standard_actions` and `standard_invariants`.
+//! `standard_actions` and `standard_invariants`.
 
 use crun_core::hooks::Action;
-use crun_core::step::Argument;
-use crun_core::{Fault, Result, vocabulary};
-use crun_runner::rhai::{Array, Dynamic, Engine, Map};
-use crun_runner::{Call, Generator, Host, NativeAction, Options, from_json, script_fn};
-use serde_json::json;
+use crun_core::{Fault, Result};
+use crun_runner::rhai::{Dynamic, Engine};
+use crun_runner::{Call, Generator, Host, NativeAction, script_fn};
 
-use super::driver::{Handle, record};
-use super::frame_kinds;
-use crate::names::{Lifecycle, Score, Store};
-use crate::sweep::{self, Case, FAULTS, Recordings};
-use crate::world::{Interception, Kind, Message};
-use crate::{documents, invariants};
+use super::driver::Handle;
+use crate::invariants;
+use crate::names::{Lifecycle, Score};
+use crate::sweep::{self, FAULTS, Recordings};
+use crate::world::{Interception, Kind, Message, Session};
 
 /// More at once would spread a run's steps too thin for any session to finish.
 const MOST_OPEN: usize = 2;
 
-const SWEEP_OPTIONS: &[&str] = &["faults"];
-
 pub(super) fn install(engine: &mut Engine, host: &Host) {
     script_fn! { engine, host;
-        /// Runs the open sessions to their end once for each fault at each frame, on copies of the
-        /// world, and returns the cases. It fails at the first that breaks a standard invariant.
-        scenario "sweep"(call, w: &mut Handle) => w.sweep(call, &Map::new()),
-        scenario "sweep"(call, w: &mut Handle, options: Map) => w.sweep(call, &options),
         /// Gives a campaign the actions `sign`, `step`, `fault` and `heal`.
         scenario "standard_actions"(call, w: &mut Handle) => w.declare_actions(call),
         /// Declares the invariants that every signing session must keep.
         scenario "standard_invariants"(call, w: &mut Handle) => declare_invariants(call, w),
     }
-    host.describe(|catalogue| {
-        catalogue.options(&["sweep"], "options", SWEEP_OPTIONS);
-        catalogue.names(&["sweep"], "options.faults", "fault", &FAULTS);
-    });
 }
 
 fn declare_invariants(call: &Call, w: &Handle) -> Result<()> {
     call.hold(Dynamic::from(w.clone()));
     let w = w.clone();
     call.native_invariant("the standard signing invariants", move |call, at_end| {
+        // A sweep checks these itself, at the end of each case.
+        if w.0.shows_copy.get() {
+            return Ok(());
+        }
         // One run of a campaign may well take no step.
         if at_end && call.is_campaign() {
             let unmet = format!("no session of world {} was ever published", w.0.number);
-            call.note_duty(unmet, w.has_session(|state| state == Lifecycle::Published));
-        } else if at_end && !w.has_session(|state| state != Lifecycle::Created) {
+            call.note_duty(unmet, w.has_session(|it| it.lifecycle == Lifecycle::Published));
+        } else if at_end
+            && !w.has_session(Session::has_made_progress)
+            && !w.log().coverage.has_swept()
+        {
             return Err(Fault::failed("the standard signing invariants checked nothing")
                 .help("begin a session with `score`, and `run` the world"));
         }
@@ -53,8 +47,8 @@ fn declare_invariants(call: &Call, w: &Handle) -> Result<()> {
 }
 
 impl Handle {
-    fn has_session(&self, is_wanted: fn(Lifecycle) -> bool) -> bool {
-        self.world().sessions.iter().any(|session| is_wanted(session.lifecycle))
+    fn has_session(&self, is_wanted: fn(&Session) -> bool) -> bool {
+        self.world().sessions.iter().any(|session| is_wanted(session))
     }
 
     fn check_invariants(&self) -> Result<()> {
@@ -63,52 +57,6 @@ impl Handle {
         unverified.iter().try_for_each(|session| invariants::check(&world.config, session))?;
         log.verified += unverified.iter().take_while(|each| each.lifecycle.has_ended()).count();
         Ok(())
-    }
-
-    fn sweep(&self, call: &Call, options: &Map) -> Result<Array> {
-        let chosen = Options::new(options, SWEEP_OPTIONS)?.texts("faults")?;
-        let pick =
-            |name: &str| vocabulary::pick("fault", name, &FAULTS.map(|fault| (fault, fault)));
-        let wanted = match chosen {
-            Some(names) => names.iter().map(|name| pick(name)).collect::<Result<_>>()?,
-            None => FAULTS.to_vec(),
-        };
-        call.begin_step()?;
-        let cases = sweep::sweep(&self.world(), &wanted);
-        call.excuse_time();
-        let empty = || Fault::failed("the sweep had no case to try");
-        let cases = cases.and_then(|cases| if cases.is_empty() { Err(empty()) } else { Ok(cases) });
-        let cases = match cases {
-            Ok(cases) => cases,
-            Err(fault) => return call.check("sweep", Some(fault)).map(|()| Array::new()),
-        };
-        let mut step = self.new_step("sweep");
-        step.add("cases", Argument::Count(cases.len() as u64));
-        for end in [Lifecycle::Published, Lifecycle::Aborted, Lifecycle::TimedOut] {
-            let count = cases.iter().filter(|case| case.lifecycle == end).count();
-            step.add(end.name(), Argument::Count(count as u64));
-        }
-        record(call, &step)?;
-        call.check("sweep", None)?;
-
-        let config = self.world().config.clone();
-        let shape = self
-            .0
-            .cast
-            .shape(&["peer", "from", "to", "fault.peer"])
-            .with("type", "frame type", &["local-call", "egress", "ingress"])
-            .with("kind", "kind", &frame_kinds())
-            .with("state", "lifecycle state", Lifecycle::NAMES)
-            .with("fault.name", "fault", &FAULTS)
-            .with("fault.preserve", "item to preserve", Store::NAMES);
-        let show = |Case { frame, action, lifecycle, reason }: Case| {
-            let mut case = documents::header(&config, &frame);
-            case["fault"] = documents::action(&action);
-            (case["state"], case["reason"]) = (lifecycle.name().into(), json!(reason));
-            let mut case = from_json(&case);
-            shape.mark(call, &mut case).map(|()| case)
-        };
-        cases.into_iter().map(show).collect()
     }
 
     fn declare_actions(&self, call: &Call) -> Result<()> {

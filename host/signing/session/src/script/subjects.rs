@@ -1,11 +1,14 @@
 //! What a script can read of a world and of a session.
 
+use std::any::TypeId;
+
 use crun_core::{Fault, Result, vocabulary};
 use crun_runner::rhai::{Dynamic, Engine, Map, NativeCallContext};
 use crun_runner::{Call, Evaluator, Host, Options, Subject, from_json, script_fn};
 use serde_json::json;
 
 use super::closed::Closed;
+use super::coverage::OTHER_SESSION;
 use super::driver::{Handle, SessionHandle};
 use super::reading::Field;
 use crate::names::{Artifact, Class, Role};
@@ -29,7 +32,7 @@ const GROUPS: [(&str, Fields, &str); 4] = [
     (
         "receipt",
         &[("mobile_binding", Field::MobileBinding)],
-        "Has `mobile_binding`: the hash by which the first mobile party bound itself to the session.",
+        "Has `mobile_binding`: the hash by which the mobile parties bound themselves to the session.",
     ),
 ];
 
@@ -93,6 +96,7 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         scenario "get$public_key"(call, w: &mut Handle) => {
             let key = w.world().key()?;
             call.excuse_time();
+            w.log().coverage.has_read_anything = true;
             Ok(hex::encode(&key[0].public_key))
         },
         /// A map of `alias`, `id`, `signer_index`, `roles`, `reachable` and `has_keyshare`.
@@ -112,6 +116,7 @@ fn install_on<T: Clone + 'static>(
     host: &Host,
     of: fn(&T) -> Result<SessionHandle>,
 ) {
+    let is_world = TypeId::of::<T>() == TypeId::of::<Handle>();
     for (name, fields, doc) in GROUPS {
         let getter = format!("get${name}");
         script_fn! { engine, host;
@@ -127,8 +132,10 @@ fn install_on<T: Clone + 'static>(
             of(it)?.read(call, Field::Artifact(Artifact::parse(name)?))
         },
         /// The session's evidence: maps of `class`, `kind`, `peer`, `by`, `phase` and `reason`.
-        scenario "evidence"(call, it: &mut T) => evidence(call, &of(it)?, &Map::new()),
-        scenario "evidence"(call, it: &mut T, filters: Map) => evidence(call, &of(it)?, &filters),
+        scenario "evidence"(call, it: &mut T) => evidence(call, &of(it)?, &Map::new(), is_world),
+        scenario "evidence"(call, it: &mut T, filters: Map) => {
+            evidence(call, &of(it)?, &filters, is_world)
+        },
     }
 }
 
@@ -143,7 +150,12 @@ fn site(call: &Call, session: SessionHandle, name: &str) -> Result<Dynamic> {
     Group::open(call, session, vec![("pending_frontier", Field::Frontier(site))])
 }
 
-fn evidence(call: &Call, session: &SessionHandle, filters: &Map) -> Result<Dynamic> {
+fn evidence(
+    call: &Call,
+    session: &SessionHandle,
+    filters: &Map,
+    is_world: bool,
+) -> Result<Dynamic> {
     let config = session.handle.world().config.clone();
     let choices = [
         ("class", "evidence class", Class::NAMES.into()),
@@ -168,7 +180,27 @@ fn evidence(call: &Call, session: &SessionHandle, filters: &Map) -> Result<Dynam
             "no evidence of the class `{class}` has the kind `{kind}`"
         )));
     }
-    session.read(call, Field::Evidence(wanted))
+    if let Some((_, phase)) = wanted.iter().find(|(key, _)| *key == "phase") {
+        require_own_phase(session, phase)?;
+    }
+    let field = Field::Evidence(wanted);
+    if is_world {
+        session.handle.log().coverage.note_world_evidence(call, session.number, &field);
+    }
+    session.read(call, field)
+}
+
+/// Only a misrouted frame leaves evidence of another score's phase in a session.
+fn require_own_phase(session: &SessionHandle, phase: &str) -> Result<()> {
+    let world = session.handle.world();
+    let session = world.session(session.number);
+    let misrouted = session.evidence.iter().filter_map(|evidence| evidence.round);
+    if session.plan.rounds.iter().chain(misrouted).any(|round| round.phase == phase) {
+        return Ok(());
+    }
+    let (number, score) = (session.plan.number, session.plan.score.name());
+    Err(Fault::input(format!("session {number} (`{score}`) has no phase `{phase}`"))
+        .help(OTHER_SESSION))
 }
 
 fn peer(call: &Call, handle: &Handle, alias: &str) -> Result<Map> {

@@ -6,10 +6,10 @@ use std::rc::Rc;
 use crun_core::hash::Hasher;
 use crun_core::seed::Seed;
 use crun_core::{Name, Result, vocabulary};
-use crun_service::Service;
 
 use super::Reuse;
 use crate::names::{Engine, Role, Setup};
+use crate::protocol::outside::Program;
 use crate::protocol::{Protocol, Share};
 
 /// A share for each holder, by signer index.
@@ -20,7 +20,7 @@ pub struct Peer {
     pub roles: Vec<Role>,
     /// Its place among the holders, from 1.
     pub index: Option<u16>,
-    pub program: Option<Service>,
+    pub program: Option<Rc<Program>>,
 }
 
 impl Peer {

@@ -7,7 +7,6 @@ use super::frame::Letter;
 use super::session::Stage;
 use super::{Flaw, Frame, Happening, Kind, World};
 use crate::names::{Class, Effect, Lifecycle, LocalCall, Rejection, Store};
-use crate::protocol::outside;
 
 const LATENCY_MS: u64 = 10;
 const MOST_ATTEMPTS: u32 = 1000;
@@ -89,7 +88,7 @@ impl World {
     fn restart(&mut self, peer: usize, preserved: &[Store]) -> Result<()> {
         if let Some(program) = &self.config.peers[peer].program {
             let names = Vec::from_iter(preserved.iter().map(|store| store.name()));
-            outside::tell(program, "restart", &json!({ "preserve": names }))?;
+            program.tell("restart", &json!({ "preserve": names }))?;
         }
         self.has_share[peer] &= preserved.contains(&Store::Keyshare);
         if Store::ALL.iter().all(|store| preserved.contains(store)) {

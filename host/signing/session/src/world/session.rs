@@ -100,7 +100,8 @@ pub struct View {
     pub pending: Vec<Wait>,
     pub evidence: usize,
     pub accepted: u64,
-    pub mobile_binding: Option<Digest>,
+    /// Each mobile party, with its binding if it is bound.
+    pub mobile_bindings: Vec<(usize, Option<Digest>)>,
 }
 
 impl Session {
@@ -123,6 +124,11 @@ impl Session {
             signature: None,
             common: Rc::default(),
         }
+    }
+
+    /// Until it has accepted a frame or ended, no party has judged anything of another's.
+    pub fn has_made_progress(&self) -> bool {
+        self.accepted > 0 || self.lifecycle.has_ended()
     }
 
     pub fn result_round(&self) -> usize {
@@ -217,8 +223,8 @@ impl Session {
     }
 
     pub fn view(&self, config: &Config) -> View {
-        let mut mobiles = config.with_role(Role::Mobile);
-        let mobile = mobiles.find(|peer| self.plan.parties.contains(peer));
+        let mobiles =
+            config.with_role(Role::Mobile).filter(|peer| self.plan.parties.contains(peer));
         View {
             session: self.plan.number,
             attempt: self.attempt,
@@ -227,7 +233,7 @@ impl Session {
             pending: self.pending(),
             evidence: self.evidence.len(),
             accepted: self.accepted,
-            mobile_binding: mobile.and_then(|peer| self.seats[peer].binding),
+            mobile_bindings: mobiles.map(|peer| (peer, self.seats[peer].binding)).collect(),
         }
     }
 
