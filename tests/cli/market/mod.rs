@@ -6,6 +6,7 @@ mod packs;
 #[cfg(unix)]
 mod programs;
 mod providers;
+mod recordings;
 
 use crate::project::Project;
 

@@ -9,7 +9,7 @@ use crate::project::{Project, Run};
 /// Each with its key variable and its default model.
 const PROVIDERS: [(&str, &str, &str); 7] = [
     ("anthropic", "ANTHROPIC_API_KEY", "claude-haiku-4-5"),
-    ("openai", "OPENAI_API_KEY", "gpt-4o-mini"),
+    ("openai", "OPENAI_API_KEY", "gpt-6-luna"),
     ("google", "GOOGLE_GENERATIVE_AI_API_KEY", "gemini-3.5-flash-lite"),
     ("mistral", "MISTRAL_API_KEY", "mistral-large-latest"),
     ("openrouter", "OPENROUTER_API_KEY", "meta-llama/llama-3.3-70b-instruct"),
@@ -17,7 +17,7 @@ const PROVIDERS: [(&str, &str, &str); 7] = [
     ("openai-compatible", "LLM_API_KEY", ""),
 ];
 
-fn bench(project: &Project, provider: &str, mock: &Mock, more: &str) -> Run {
+pub fn bench(project: &Project, provider: &str, mock: &Mock, more: &str) -> Run {
     let model = if provider == "openai-compatible" { "-m own" } else { "" };
     let url = &mock.url;
     project.crun(&format!(
@@ -25,7 +25,7 @@ fn bench(project: &Project, provider: &str, mock: &Mock, more: &str) -> Run {
     ))
 }
 
-fn openai(project: &Project, answers: impl IntoIterator<Item = Answer>) -> (Run, Mock) {
+pub fn openai(project: &Project, answers: impl IntoIterator<Item = Answer>) -> (Run, Mock) {
     let mock = Mock::start("openai", answers);
     (bench(project, "openai", &mock, &format!("--llm-api-key {KEY}")), mock)
 }
@@ -138,22 +138,16 @@ fn a_model_that_is_always_stopped_early_fails_with_the_provider_s_reason() {
 }
 
 #[test]
-fn two_files_of_one_name_have_a_recording_each_and_an_older_one_still_replays() {
+fn two_files_of_one_name_have_a_recording_each() {
     let project = project();
     let first = project.read("three.csv");
     openai(&project, [say(BUY)]).0.exits(0);
-    let recorded = project.json("r.json")["runs"][0]["replies"]["file"].clone();
     let (run, mock) = openai(project.write("three.csv", first.replace("100", "105")), []);
     run.exits(0);
     bench(&project, "openai", &mock, "--offline").exits(0).says("0 filled");
     bench(project.write("three.csv", first), "openai", &mock, "--offline")
         .exits(0)
         .says("1 filled");
-
-    let by_id_alone =
-        project.path("home/.crucible/arena/replies/openai-gpt-4o-mini-990a5326dd52.jsonl");
-    std::fs::rename(recorded.as_str().unwrap(), by_id_alone).unwrap();
-    bench(&project, "openai", &mock, "--offline").exits(0).says("3 replayed").says("1 filled");
 }
 
 #[test]
@@ -293,4 +287,16 @@ fn a_project_file_cannot_send_a_file_from_outside_as_its_prompt() {
     bench(&project, "ollama", &mock, &format!("--prompt-file {file}")).exits(0);
     project.write("crucible.env", "LLM_PROMPT_FILE=own.md").write("own.md", "Be bold.");
     bench(&project, "ollama", &mock, "").exits(0);
+}
+
+#[test]
+fn a_model_has_room_to_reason_unless_its_provider_refuses_so_much() {
+    let refusal = || Answer::Fail(400, "max_completion_tokens is too large for this model");
+    let (run, mock) = openai(&project(), [refusal()]);
+    run.exits(0);
+    let limits = [0, 1, 2].map(|request| mock.body(request)["max_completion_tokens"].clone());
+    assert_eq!(limits, [16_384, 8192, 8192]);
+    let (run, mock) = openai(&project(), (0..9).map(|_| refusal()));
+    run.exits(2).says("too large");
+    assert_eq!(mock.count(), 4);
 }

@@ -16,7 +16,19 @@ use crate::provider::Endpoint;
 const ATTEMPTS: u32 = 6;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
-const TIMEOUT: Duration = Duration::from_secs(300);
+const TIMEOUT: Duration = Duration::from_secs(600);
+/// Reasoning counts towards the limit. Anthropic's SDK expects this many within the timeout.
+const DEFAULT_TOKENS: u64 = 16_384;
+const FEWEST_TOKENS: u64 = 2048;
+/// How a provider says that a model, or an account's credit, has no room for so many.
+const LIMIT_WORDS: [&str; 6] = [
+    "max_tokens",
+    "max_completion_tokens",
+    "max_new_tokens",
+    "maxoutputtokens",
+    "context length",
+    "context size",
+];
 const REPLY_BYTES: usize = MIB;
 /// A shorter key is a placeholder, such as `x`, and masking it would garble the text.
 const SHORTEST_KEY: usize = 8;
@@ -27,6 +39,8 @@ pub(crate) struct Client {
     http: blocking::Client,
     /// Until the provider refuses the schema.
     structured: bool,
+    /// Halved each time that the provider refuses it.
+    max_tokens: u64,
     has_connected: bool,
     /// Why the provider cut the latest reply short.
     pub early_stop: Option<String>,
@@ -36,13 +50,22 @@ enum Miss {
     /// With the wait that the provider asked for.
     Passing(Fault, Option<Duration>),
     SchemaRefused,
+    LimitRefused,
     Lasting(Fault),
 }
 
 impl Client {
     pub fn new(model: Model, endpoint: Endpoint) -> Result<Self> {
         let http = blocking_client(&endpoint.base, TIMEOUT)?;
-        Ok(Self { model, endpoint, http, structured: true, has_connected: false, early_stop: None })
+        Ok(Self {
+            model,
+            endpoint,
+            http,
+            structured: true,
+            max_tokens: DEFAULT_TOKENS,
+            has_connected: false,
+            early_stop: None,
+        })
     }
 
     pub fn ask(&mut self, system: &str, user: &str) -> Result<String> {
@@ -52,6 +75,7 @@ impl Client {
                 Ok(text) => return Ok(self.masked(&text)),
                 Err(Miss::Lasting(fault)) => return Err(fault),
                 Err(Miss::SchemaRefused) => self.structured = false,
+                Err(Miss::LimitRefused) => self.max_tokens /= 2,
                 Err(Miss::Passing(fault, asked)) => {
                     let wait = asked.unwrap_or(FIRST_WAIT * 2_u32.pow(failures));
                     failures += 1;
@@ -82,12 +106,15 @@ impl Client {
         let said: String = complaint.chars().take(400).collect();
         let message = format!("{who} answered HTTP {status}: {said}");
         let message = message.trim_end_matches([':', ' ']);
-        let names_schema = ["schema", "format", "json mode", "output_config"]
-            .iter()
-            .any(|word| complaint.to_lowercase().contains(word));
+        let names =
+            |words: &[&str]| words.iter().any(|word| complaint.to_lowercase().contains(word));
+        let names_schema = names(&["schema", "format", "json mode", "output_config"]);
         Err(match status {
             // What a provider says of a wrong key quotes a part of it.
             401 => Miss::Lasting(Fault::input(format!("{who} refused the API key (HTTP 401)"))),
+            400 | 402 | 422 if self.max_tokens > FEWEST_TOKENS && names(&LIMIT_WORDS) => {
+                Miss::LimitRefused
+            }
             400 | 422 if self.structured && names_schema => Miss::SchemaRefused,
             _ if response.may_pass() => {
                 Miss::Passing(Fault::harness(message), response.asked_wait())
@@ -99,7 +126,13 @@ impl Client {
 
     fn post(&mut self, messages: [&str; 2]) -> Result<Response, Miss> {
         let Endpoint { base, key } = &self.endpoint;
-        let request = dialect::request(&self.model, key.as_deref(), messages, self.structured);
+        let request = dialect::request(
+            &self.model,
+            key.as_deref(),
+            messages,
+            self.structured,
+            self.max_tokens,
+        );
         let mut url = base.clone();
         url.set_path(&format!("{}/{}", base.path().trim_end_matches('/'), request.path));
         let mut post = self.http.post(url).json(&request.body);

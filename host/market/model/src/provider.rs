@@ -35,7 +35,7 @@ impl Provider {
             Self::Anthropic => {
                 hosted("claude-haiku-4-5", "ANTHROPIC_API_KEY", "https://api.anthropic.com/v1")
             }
-            Self::OpenAi => hosted("gpt-4o-mini", "OPENAI_API_KEY", "https://api.openai.com/v1"),
+            Self::OpenAi => hosted("gpt-6-luna", "OPENAI_API_KEY", "https://api.openai.com/v1"),
             Self::Google => hosted(
                 "gemini-3.5-flash-lite",
                 "GOOGLE_GENERATIVE_AI_API_KEY",
@@ -63,9 +63,20 @@ impl Provider {
 pub struct Model {
     pub provider: Provider,
     pub name: String,
+    /// Whether the user named no model, and so means the default of whichever crun recorded it.
+    is_default: bool,
 }
 
 impl Model {
+    /// The default that this one replaced. Recordings that were made without naming a model are its.
+    pub fn former_default(&self) -> Option<Self> {
+        (self.is_default && self.provider == Provider::OpenAi).then(|| Self {
+            name: "gpt-4o-mini".into(),
+            is_default: false,
+            ..*self
+        })
+    }
+
     /// Fit to be part of a file's name.
     pub fn slug(&self) -> String {
         let plain = |c: char| if c.is_ascii_alphanumeric() || c == '.' { c } else { '-' };
@@ -87,11 +98,12 @@ impl Settings {
     /// `name`, or else the model that the settings or the defaults have for `provider`.
     pub fn model(&self, provider: Provider, name: Option<&str>) -> Result<Model> {
         let set = self.meant_for(provider, &["MODEL", "LLM_MODEL"], None).map(|(_, name)| name);
+        let is_default = name.or(set).is_none();
         let name = name.or(set).or(provider.defaults().model).ok_or_else(|| {
             Fault::input(format!("`{}` has no default model", provider.name()))
                 .help("name one, or set LLM_MODEL")
         })?;
-        Ok(Model { provider, name: name.into() })
+        Ok(Model { provider, name: name.into(), is_default })
     }
 
     /// Finds a missing key or a bad address before any run starts.
@@ -194,7 +206,7 @@ mod tests {
             chosen,
             [
                 "claude-haiku-4-5 https://api.anthropic.com/v1 a",
-                "gpt-4o-mini https://api.openai.com/v1 o",
+                "gpt-6-luna https://api.openai.com/v1 o",
                 "gemini-3.5-flash-lite https://generativelanguage.googleapis.com/v1beta g",
                 "mistral-large-latest https://api.mistral.ai/v1 m",
                 "meta-llama/llama-3.3-70b-instruct https://openrouter.ai/api/v1 r",
@@ -216,7 +228,7 @@ mod tests {
             (Home, "OPENAI_API_KEY", "o"),
             (Flags, "LLM_PROVIDER", "openai"),
         ]);
-        assert_eq!(chosen(&settings, Provider::OpenAi), "gpt-4o-mini https://api.openai.com/v1 o");
+        assert_eq!(chosen(&settings, Provider::OpenAi), "gpt-6-luna https://api.openai.com/v1 o");
         assert_eq!(chosen(&settings, Provider::OpenRouter), "routed https://proxy.example/v1 r");
     }
 
@@ -225,7 +237,7 @@ mod tests {
         let key = (Shell, "LLM_API_KEY", "k");
         assert!(settings(&[key]).endpoint(Provider::OpenAi).is_err());
         let both = settings(&[key, (Shell, "LLM_BASE_URL", "https://own.example/v1")]);
-        assert_eq!(chosen(&both, Provider::OpenAi), "gpt-4o-mini https://own.example/v1 k");
+        assert_eq!(chosen(&both, Provider::OpenAi), "gpt-6-luna https://own.example/v1 k");
     }
 
     #[test]

@@ -63,11 +63,20 @@ impl<'a> Trader<'a> {
         }))
     }
 
+    pub fn has_recorded(&self, observation: &Observation) -> bool {
+        self.recording.get(&self.request_hash(&json::to_string(observation))).is_some()
+    }
+
+    fn request_hash(&self, message: &str) -> String {
+        let Model { provider, name, .. } = self.model;
+        let mut hasher = Hasher::new("crun model request 1");
+        hasher.text(provider.name()).text(name).text(self.prompt).text(message);
+        hasher.finish().to_string()
+    }
+
     fn reply(&mut self, observation: &Observation) -> Result<String> {
-        let (Model { provider, name }, message) = (self.model, json::to_string(observation));
-        let mut request = Hasher::new("crun model request 1");
-        request.text(provider.name()).text(name).text(self.prompt).text(&message);
-        let request = request.finish().to_string();
+        let message = json::to_string(observation);
+        let request = self.request_hash(&message);
         if let Some(reply) = self.recording.get(&request) {
             self.counts.replayed += 1;
             return Ok(reply);
@@ -82,9 +91,10 @@ impl<'a> Trader<'a> {
         }
         let client = match &mut self.client {
             Some(client) => client,
-            none => {
-                none.insert(Client::new(self.model.clone(), self.settings.endpoint(*provider)?)?)
-            }
+            none => none.insert(Client::new(
+                self.model.clone(),
+                self.settings.endpoint(self.model.provider)?,
+            )?),
         };
         self.recording.add(request, client.ask(self.prompt, &message)?)
     }

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use crun_core::files::{folder_of, read_text};
 use crun_core::limits::MIB;
 use crun_core::{Fault, Result};
-use crun_market::Kind;
+use crun_market::{Kind, Run};
 use crun_model::{DEFAULT_PROMPT, Model, Provider, Recording, Settings, Trader};
 use crun_runner::rhai::{Engine, Map};
 use crun_runner::{Call, Host, Options, script_fn, script_type};
@@ -65,8 +65,21 @@ fn choose(call: &Call, options: &Map) -> Result<Llm> {
 impl Shared {
     fn play(&self, call: &Call, market: &Market, Llm { model, prompt }: &Llm) -> Result<Card> {
         let settings = self.settings.get_or_init(Settings::load).as_ref().map_err(Fault::clone)?;
-        let file = folder_of(&call.pack_file()).join(format!("replies/{}.jsonl", model.slug()));
-        let mut trader = Trader::new(model, prompt, self.recording(file)?, settings);
+        let former = model.former_default();
+        let trader_of = |model| {
+            let name = format!("replies/{}.jsonl", Model::slug(model));
+            let recording = self.recording(folder_of(&call.pack_file()).join(name))?;
+            Ok::<_, Fault>(Trader::new(model, prompt, recording, settings))
+        };
+        let mut trader = trader_of(model)?;
+        if let Some(former) = former.as_ref().map(trader_of).transpose()?
+            && let Some(first) =
+                Run::new(market.loaded.scenario.clone(), market.rules).observation()
+            && former.has_recorded(&first)
+            && !trader.has_recorded(&first)
+        {
+            trader = former;
+        }
         let mut orders = 0;
         let card = desk::play(call, market, |observation| {
             let decision = trader.decide(&observation);

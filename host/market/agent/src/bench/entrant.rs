@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use crun_core::files::read_text;
 use crun_core::limits::MIB;
 use crun_core::{Fault, Result};
-use crun_market::Rules;
 use crun_model::{DEFAULT_PROMPT, Model, Provider, Recording, Settings, Trader};
 use crun_protocol::Labels;
 use crun_protocol::limits::PROMPT_BYTES;
@@ -52,7 +51,10 @@ pub fn choose(options: &Options, settings: &Settings) -> Result<Vec<Entrant>> {
         if !settings.is_offline() {
             settings.require_endpoint(&model)?;
         }
-        entrants.push(Entrant::Model { model, prompt: prompt.clone(), replies: replies.clone() });
+        let entrant = Entrant::Model { model, prompt: prompt.clone(), replies: replies.clone() };
+        if entrants.iter().all(|other| other.name() != entrant.name()) {
+            entrants.push(entrant);
+        }
     }
     Ok(super::distinct(entrants))
 }
@@ -73,6 +75,18 @@ impl Entrant {
             Self::Script(file) => file.clone(),
             Self::Model { model, .. } => format!("{}={}", model.provider.name(), model.name),
         }
+    }
+
+    /// Who plays this run. Offline, a default model with no recording gives way to the former one.
+    pub fn for_run(&self, play: &Play, options: &Options, settings: &Settings) -> Self {
+        if let Self::Model { model, prompt, replies } = self
+            && let Some(former) = model.former_default().filter(|_| settings.is_offline())
+            && Subject::of(&former, prompt, play, options).is_recorded_in(replies)
+            && !Subject::of(model, prompt, play, options).is_recorded_in(replies)
+        {
+            return Self::Model { model: former, prompt: prompt.clone(), replies: replies.clone() };
+        }
+        self.clone()
     }
 
     /// The run's score, and what a model replied even if there is none.
@@ -97,9 +111,7 @@ impl Entrant {
                 with_script(file, options.budget()?, |decide| play.run(labels, decide))
             }
             Self::Model { model, prompt, replies: folder } => {
-                let rules = options.rules.as_deref().unwrap_or(Rules::STANDARD.name);
-                let (scenario, fingerprint) = (play.scenario, play.venue.own_data(play.scenario));
-                let subject = Subject { model, prompt, rules, scenario, fingerprint };
+                let subject = Subject::of(model, prompt, play, options);
                 let mut file = subject.file_in(folder, settings.is_offline());
                 let recording = Recording::open(&file.path)?.into();
                 let mut trader = Trader::new(model, prompt, recording, settings);

@@ -95,13 +95,12 @@ fn play_all(
     let meters: Vec<Meter> = pairs.iter().map(|_| Meter::default()).collect();
     let play = |index: usize| {
         let ((scenario, entrant), meter) = (pairs[index], &meters[index]);
-        let (score, replies) = match interrupt::is_requested() {
-            true => (Err(interrupt::fault()), None),
-            false => entrant.play(
-                &Play { venue, scenario, meter, watch: options.watch },
-                options,
-                settings,
-            ),
+        let play = Play { venue, scenario, meter, watch: options.watch };
+        let entrant = entrant.for_run(&play, options, settings);
+        let (score, replies) = if interrupt::is_requested() {
+            (Err(interrupt::fault()), None)
+        } else {
+            entrant.play(&play, options, settings)
         };
         meter.set(0, 0);
         Finished { scenario: scenario.clone(), agent: entrant.name(), score, replies }

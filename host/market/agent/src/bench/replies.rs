@@ -6,16 +6,20 @@ use std::path::{Path, PathBuf};
 use crun_core::files::unwritable;
 use crun_core::hash::{Digest, Hasher};
 use crun_core::{FaultKind, Result};
+use crun_market::Rules;
 use crun_model::Model;
+
+use super::Options;
+use super::play::Play;
 
 /// What tells one recording from another.
 pub struct Subject<'a> {
-    pub model: &'a Model,
-    pub prompt: &'a str,
-    pub rules: &'a str,
-    pub scenario: &'a str,
+    model: &'a Model,
+    prompt: &'a str,
+    rules: &'a str,
+    scenario: &'a str,
     /// Of a scenario from the user's files, whose id another file may have too.
-    pub fingerprint: Option<Digest>,
+    fingerprint: Option<Digest>,
 }
 
 pub struct RepliesFile {
@@ -24,7 +28,17 @@ pub struct RepliesFile {
     whole: Option<PathBuf>,
 }
 
-impl Subject<'_> {
+impl<'a> Subject<'a> {
+    pub fn of(model: &'a Model, prompt: &'a str, play: &'a Play, options: &'a Options) -> Self {
+        let rules = options.rules.as_deref().unwrap_or(Rules::STANDARD.name);
+        let (scenario, fingerprint) = (play.scenario, play.venue.own_data(play.scenario));
+        Self { model, prompt, rules, scenario, fingerprint }
+    }
+
+    pub fn is_recorded_in(&self, folder: &Path) -> bool {
+        self.file_in(folder, true).path.exists()
+    }
+
     pub fn file_in(&self, folder: &Path, offline: bool) -> RepliesFile {
         let named = |fingerprint: Option<Digest>| {
             let mut hasher = Hasher::new("crun recording 1");

@@ -5,9 +5,6 @@ use serde_json::{Value, json};
 
 use crate::{Model, Provider};
 
-/// Room for a model that thinks before it answers.
-const MOST_TOKENS: u32 = 2048;
-
 pub(crate) struct Request {
     /// Follows the base URL.
     pub path: String,
@@ -37,10 +34,11 @@ fn schema(provider: Provider) -> Value {
 }
 
 pub(crate) fn request(
-    Model { provider, name }: &Model,
+    Model { provider, name, .. }: &Model,
     key: Option<&str>,
     [system, user]: [&str; 2],
     structured: bool,
+    max_tokens: u64,
 ) -> Request {
     let schema = structured.then(|| schema(*provider));
     let keyed =
@@ -49,7 +47,7 @@ pub(crate) fn request(
         Provider::Anthropic => {
             let mut body = json!({
                 "model": name,
-                "max_tokens": MOST_TOKENS,
+                "max_tokens": max_tokens,
                 "system": system,
                 "messages": [{ "role": "user", "content": user }],
             });
@@ -65,7 +63,7 @@ pub(crate) fn request(
             let mut body = json!({
                 "systemInstruction": { "parts": [{ "text": system }] },
                 "contents": [{ "role": "user", "parts": [{ "text": user }] }],
-                "generationConfig": { "maxOutputTokens": MOST_TOKENS },
+                "generationConfig": { "maxOutputTokens": max_tokens },
             });
             if let Some(schema) = schema {
                 body["generationConfig"]["responseMimeType"] = "application/json".into();
@@ -81,7 +79,7 @@ pub(crate) fn request(
                 Provider::OpenAi => "max_completion_tokens",
                 _ => "max_tokens",
             };
-            let mut body = json!({ "model": name, "messages": messages, limit: MOST_TOKENS });
+            let mut body = json!({ "model": name, "messages": messages, limit: max_tokens });
             if let Some(schema) = schema {
                 body["response_format"] = json!({
                     "type": "json_schema",
