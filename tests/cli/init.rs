@@ -1,5 +1,7 @@
 //! `crun init`. `walk` runs the project of each domain.
 
+mod released;
+
 use crate::project::Project;
 
 const GOLDEN: &str = "packs/transcripts/tokens.double.fixture.jsonl";
