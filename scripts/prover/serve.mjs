@@ -15,8 +15,7 @@ const loaded = new Map();
  * @returns {Promise<{ ok: string } | { rejected: string }>}
  */
 async function prove({ circuit, inputs }) {
-  const { program, backend } = loaded.get(circuit) ?? load(circuit);
-  loaded.set(circuit, { program, backend });
+  const { program, backend } = loaded.getOrInsertComputed(circuit, load);
   const named = program.abi.parameters.map(({ name }, index) => [name, inputs[index]]);
   let witness;
   try {
@@ -29,7 +28,7 @@ async function prove({ circuit, inputs }) {
     throw error;
   }
   const { proof } = await backend.generateProof(witness, FLAVOUR);
-  return { ok: Buffer.from(proof).toString("hex") };
+  return { ok: proof.toHex() };
 }
 
 for await (const line of createInterface({ input: process.stdin })) {

@@ -54,9 +54,10 @@ fn installed(body: &str) -> (Project, PathBuf) {
     (project, home)
 }
 
-/// Has a shell script answer as `node`.
-fn fake_node(project: &mut Project, script: &str) {
-    project.write("bin/node", format!("#!/bin/sh\n{script}\n"));
+/// Has a shell script answer as a `node` of that version.
+fn fake_node(project: &mut Project, version: &str, script: &str) {
+    let answer = format!(r#"if [ "$1" = --version ]; then echo '{version}'; exit; fi"#);
+    project.write("bin/node", format!("#!/bin/sh\n{answer}\n{script}\n"));
     fs::set_permissions(project.path("bin/node"), fs::Permissions::from_mode(0o755)).unwrap();
     let path = format!("{}:/usr/bin:/bin", project.path("bin").display());
     project.set("PATH", path);
@@ -81,6 +82,33 @@ fn setup_refuses_a_wrong_reference_string_before_it_installs_anything() {
     project.write("crs/bn254_g1.dat", vec![1; 32_769 * 64]).write("crs/bn254_g2.dat", [1; 128]);
     project.crun("setup").exits(3).says("is not the reference string").says("CRUN_CRS_DIR");
     assert_eq!(fs::read_dir(project.path("cache")).unwrap().count(), 0);
+}
+
+#[test]
+fn setup_refuses_an_old_or_missing_node_before_it_installs_anything() {
+    let mut project = with_empty_cache("");
+    project.set("CRUN_CRS_DIR", "");
+    let only_fakes = project.path("bin");
+    let set_up = |project: &mut Project| project.set("PATH", &only_fakes).crun("setup");
+    set_up(&mut project).exits(3).says("needs Node 26 or later, but `node` cannot start");
+    for (version, cause) in [("v25.9.0", "is 25.9.0"), ("v8.17.0", "is 8.17.0"), ("", "no version")]
+    {
+        fake_node(&mut project, version, "exit 1");
+        set_up(&mut project).exits(3).says("needs Node 26 or later").says(cause);
+        assert_eq!(fs::read_dir(project.path("cache")).unwrap().count(), 0);
+    }
+    for version in ["v26.0.0", "v100.1.0"] {
+        fake_node(&mut project, version, "exit 1");
+        set_up(&mut project).exits(3).says("cannot start `npm`");
+    }
+}
+
+#[test]
+#[ignore = "needs Node"]
+fn an_old_node_is_a_harness_error_when_a_proof_is_needed() {
+    let (mut project, _) = installed(ANY_REFUSAL);
+    fake_node(&mut project, "v24.1.0", "exit 1");
+    project.crun(&format!("p.rhai {REAL}")).exits(3).says("needs Node 26").says("is 24.1.0");
 }
 
 #[test]
@@ -123,7 +151,7 @@ fn the_contract_refuses_each_bad_proof_with_its_own_code_and_checks_cached_ones_
         expect(sim.transfer("alice", "bob", "usd", 400)).accepted();"#
     ));
     let first = project.transcript(&format!("p.rhai {REAL}"));
-    fake_node(&mut project, "exit 1");
+    fake_node(&mut project, "", "exit 1");
     assert_eq!(project.transcript(&format!("p.rhai {REAL}")), first);
     project.crun("replay out.jsonl p.rhai").exits(0).says("prover real");
 }
@@ -159,7 +187,7 @@ fn a_broken_sidecar_is_a_harness_error_and_never_a_refusal() {
         (answering(r#"echo '{"id":2,"rejected":"unsatisfied"}'"#), "no valid proof"),
     ] {
         let (mut project, _) = installed(ANY_REFUSAL);
-        fake_node(&mut project, &script);
+        fake_node(&mut project, "v26.0.0", &script);
         project.crun(&format!("p.rhai {REAL} --limit proof=3")).exits(3).says(cause);
         assert!(!project.path("cache/stellar-proofs").exists());
     }

@@ -10,7 +10,7 @@ use serde_json::Value;
 use tempfile::TempDir;
 
 use super::home::{Home, SEAL, failed_on, seal_of};
-use super::{CIRCUITS, reference_string};
+use super::{CIRCUITS, node, reference_string};
 use crate::{CONTRACT, CONTRACT_VERSION};
 
 /// Builds in a folder beside the target, so that a failure leaves an earlier prover as it was.
@@ -25,6 +25,7 @@ pub fn set_up(say: &mut dyn FnMut(&str)) -> Result<()> {
         })?;
     // An earlier installation spares the download.
     let given = given.or_else(|| reference_string::read(&home.path()).ok());
+    node::require_supported()?;
 
     fs::create_dir_all(&home.cache).map_err(failed_on(&home.cache))?;
     let staging =
@@ -80,7 +81,7 @@ fn require_shipped_key(folder: &Path, circuits: &Path, name: &str) -> Result<()>
 fn find_circuits() -> Result<String> {
     let project = TempDir::with_prefix("crun-").map_err(failed_on(&env::temp_dir()))?;
     let manifest = format!(
-        "[workspace]\n[package]\nname = \"circuits\"\nedition = \"2021\"\n[lib]\npath = \"lib.rs\"\n\
+        "[workspace]\n[package]\nname = \"circuits\"\nedition = \"2024\"\n[lib]\npath = \"lib.rs\"\n\
          [dependencies]\n{CONTRACT} = \"={CONTRACT_VERSION}\"\n"
     );
     write(project.path(), "Cargo.toml", manifest)?;
@@ -106,7 +107,7 @@ fn run<'a>(
     let output = command.args(arguments).current_dir(folder).stdin(Stdio::null()).output();
     let output = output.map_err(|error| {
         Fault::harness(format!("cannot start `{program}`: {error}"))
-            .help("`crun setup` needs Node 20 or later, npm and Cargo on the path")
+            .help("`crun setup` needs Node, npm and Cargo on the path")
     })?;
     if interrupt::is_requested() {
         return Err(interrupt::fault());

@@ -3,8 +3,10 @@
 mod cache;
 mod home;
 mod install;
+mod node;
 mod reference_string;
 
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use crun_core::outcome::{Answer, Stage};
@@ -35,6 +37,8 @@ pub struct UltraHonk {
     cache: cache::Cache,
     /// No sidecar starts until the cache misses.
     sidecars: Pool,
+    /// Checked at the first miss, because cached proofs need no Node.
+    node_check: OnceLock<Result<()>>,
 }
 
 impl UltraHonk {
@@ -48,6 +52,7 @@ impl UltraHonk {
             keys: keys.collect::<Result<_>>()?,
             cache: cache::Cache::new(home.proofs(), seal),
             sidecars: Pool::new(program),
+            node_check: OnceLock::new(),
         })
     }
 
@@ -57,12 +62,11 @@ impl UltraHonk {
         let at = at.ok_or_else(|| Fault::harness("the prover has no such circuit"))?;
         let inputs: Vec<String> =
             inputs.iter().map(|input| format!("0x{}", hex::encode(input))).collect();
+        self.node_check.get_or_init(node::require_supported).clone()?;
         let sidecar = self.sidecars.lease()?;
-        sidecar.reset(Seed::default(), <_>::default()).map_err(|fault| {
-            fault.help(
-                "it needs Node 20 or later on the path; `crun setup` installs the rest afresh",
-            )
-        })?;
+        sidecar
+            .reset(Seed::default(), <_>::default())
+            .map_err(|fault| fault.help("`crun setup` installs it afresh"))?;
         let request = json!({ "circuit": CIRCUITS[at].1, "inputs": inputs });
 
         // A broken prover must pass neither for a refusal of its own nor for the engine's.
