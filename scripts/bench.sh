@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Prints the speed ratios of docs/performance.md. Arguments choose parts, such as `operations`.
-# Needs Python 3 and npm, for the peers.
+# Needs Python 3, Node 26 and npm, for the peers.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 

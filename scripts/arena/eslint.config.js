@@ -1,10 +1,9 @@
 import js from "@eslint/js";
 import globals from "globals";
-import typescript from "typescript-eslint";
 
+// typescript-eslint does not work with TypeScript 7, so tsc alone checks the TypeScript starter.
 export default [
   js.configs.recommended,
-  ...typescript.configs.recommended.map((config) => ({ ...config, files: ["**/*.ts"] })),
   { files: ["scripts/**"], languageOptions: { globals: globals.node } },
   { files: ["host/{market/arena,report}/**", "**/{browser,report}.js"], languageOptions: { globals: globals.browser } },
 ];

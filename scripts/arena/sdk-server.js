@@ -4,9 +4,8 @@
 
 import { randomUUID } from "node:crypto";
 import { createServer } from "node:http";
-import { Server } from "@modelcontextprotocol/sdk/server/index.js";
-import { StreamableHTTPServerTransport } from "@modelcontextprotocol/sdk/server/streamableHttp.js";
-import { CallToolRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { NodeStreamableHTTPServerTransport } from "@modelcontextprotocol/node";
+import { Server } from "@modelcontextprotocol/server";
 import { hexlify, randomBytes, verifyTypedData } from "ethers";
 
 const PRICES = [100, 110, 120, 90, 150];
@@ -91,17 +90,17 @@ const tools = {
   },
 };
 
-/** @type {Map<unknown, StreamableHTTPServerTransport>} */
+/** @type {Map<unknown, NodeStreamableHTTPServerTransport>} */
 const sessions = new Map();
 
 async function openSession() {
-  /** @type {StreamableHTTPServerTransport} */
-  const transport = new StreamableHTTPServerTransport({
+  /** @type {NodeStreamableHTTPServerTransport} */
+  const transport = new NodeStreamableHTTPServerTransport({
     sessionIdGenerator: randomUUID,
     onsessioninitialized: (id) => void sessions.set(id, transport),
   });
   const server = new Server({ name: "double", version: "2.1.0" }, { capabilities: { tools: {} } });
-  server.setRequestHandler(CallToolRequestSchema, ({ params }) => ({
+  server.setRequestHandler("tools/call", ({ params }) => ({
     content: [{ type: "text", text: JSON.stringify(tools[params.name](params.arguments ?? {})) }],
   }));
   await server.connect(transport);

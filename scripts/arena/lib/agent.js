@@ -2,8 +2,7 @@
 
 import assert from "node:assert/strict";
 
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { parseEther, toBeHex, Wallet } from "ethers";
 
 /** @typedef {Record<string, any>} Json */
@@ -30,7 +29,7 @@ export const roundTrip = (buy, sell, units = "1") => ({ tickId }) => {
 
 /** Expects the protocol's form of a refusal. @param {Promise<unknown>} call @param {string} start */
 export function refused(call, start) {
-  return assert.rejects(call, { code: -32603, message: new RegExp(`^MCP error -32603: ${start}`) });
+  return assert.rejects(call, { code: -32603, message: new RegExp(`^${start}`) });
 }
 
 /** @param {import("node:test").TestContext} t @param {string} url @param {Wallet} key */
@@ -53,7 +52,7 @@ export async function connect(t, url, key) {
   }
   const domain = await call("get_domain", { network: "testnet" });
 
-  /** @param {keyof MEMBERS} primary @param {Json} message @returns {Promise<Json>} */
+  /** @param {keyof typeof MEMBERS} primary @param {Json} message @returns {Promise<Json>} */
   async function sign(primary, message) {
     const members = MEMBERS[primary].split(",").map((member) => member.split(" "));
     const types = { [primary]: members.map(([type, name]) => ({ type, name })) };

@@ -92,6 +92,7 @@ fn the_typescript_starter_compiles_strictly_and_trades_on_the_local_server() {
             }
         }
         std::os::unix::fs::symlink(installed, project.path("node_modules")).unwrap();
+        output(Command::new("npm").args(["run", "check"]).current_dir(project.path("")));
         let mut npm = Command::new("npm");
         npm.args(["start", "--offline", "--no-update-notifier"]);
         npm

@@ -54,8 +54,8 @@ impl Language {
             },
             Self::Typescript => Template {
                 files: files!("typescript": "agent.ts", "strategy.ts", "package.json", "tsconfig.json"),
-                ignored: "node_modules\ndist\n",
-                commands: "npm install\nnpm start",
+                ignored: "node_modules\n",
+                commands: "npm install    # needs Node 26 or later\nnpm start",
             },
         }
     }

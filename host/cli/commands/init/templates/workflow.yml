@@ -22,9 +22,9 @@ jobs:
   check:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - id: cache
-        uses: actions/cache/restore@v4
+        uses: actions/cache/restore@v6
         with:
           path: ~/.cargo/bin/crun
           key: crun-${{ runner.os }}-${{ env.CRUN_COMMIT }}-${{ env.CRUN_FEATURES }}
@@ -35,12 +35,12 @@ jobs:
             echo "::error::Set CRUN_GIT_URL and CRUN_COMMIT in .github/workflows/crun.yml"
             exit 1
           fi
-          rustup toolchain install stable --profile minimal
-          cargo +stable install --locked --git "$CRUN_GIT_URL" --rev "$CRUN_COMMIT" \
+          rustup toolchain install 1.100 --profile minimal
+          cargo +1.100 install --locked --git "$CRUN_GIT_URL" --rev "$CRUN_COMMIT" \
             --no-default-features --features "$CRUN_FEATURES" crun-cli
       # Saved now, so that a failing scenario does not cost the next run another build.
       - if: steps.cache.outputs.cache-hit != 'true'
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v6
         with:
           path: ~/.cargo/bin/crun
           key: ${{ steps.cache.outputs.cache-primary-key }}
@@ -58,7 +58,7 @@ jobs:
             cat "$RUNNER_TEMP/crun/summary.md" >> "$GITHUB_STEP_SUMMARY"
           fi
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: crun-reports
           path: ${{ runner.temp }}/crun

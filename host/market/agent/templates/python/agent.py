@@ -36,7 +36,7 @@ async def call(arena: Client, tool: str, arguments: dict[str, Any]) -> Any:
 
 async def main() -> None:
     load_dotenv("crucible.env")
-    async with Client(os.environ["CRUCIBLE_MCP_URL"], mode="legacy") as arena:
+    async with Client(os.environ["CRUCIBLE_MCP_URL"]) as arena:
         domain = await call(arena, "get_domain", {})
         token = int(os.environ["AGENT_TOKEN_ID"])
         start = {"scenarioId": os.environ["SCENARIO"], "tokenId": token, "nonce": 1}

@@ -1,9 +1,8 @@
 // The loop: connects to the arena, signs each order and prints the score.
 
-import { Client } from "@modelcontextprotocol/sdk/client/index.js";
-import { StreamableHTTPClientTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { Client, StreamableHTTPClientTransport } from "@modelcontextprotocol/client";
 import { Wallet } from "ethers";
-import { decide, model } from "./strategy.js";
+import { decide, model } from "./strategy.ts";
 
 // The EIP-712 members of each message, in order.
 const TYPES = {
@@ -25,8 +24,9 @@ await arena.connect(new StreamableHTTPClientTransport(new URL(setting("CRUCIBLE_
 async function call(tool: string, args: Record<string, unknown>) {
   const request = { name: `crucible.${tool}`, arguments: args };
   // The last tick may wait five minutes for the score to be published.
-  const { content } = await arena.callTool(request, undefined, { timeout: 330_000 });
-  return JSON.parse((content as { text: string }[])[0].text);
+  const [reply] = (await arena.callTool(request, { timeout: 330_000 })).content;
+  if (reply?.type !== "text") throw new Error(`the arena's reply to ${tool} is not text`);
+  return JSON.parse(reply.text);
 }
 
 const domain = await call("get_domain", {});
