@@ -2,7 +2,7 @@
 //! stands beside its corrected twin.
 
 use super::{SIGN, WORLD};
-use crate::project::judge;
+use crate::project::{Project, judge};
 
 const NO_BLAME: &str = r#"expect(w.evidence(#{ class: "Blame" })).absent();"#;
 const PUBLISHED: &str = r#"expect(w.lifecycle.state).eq("Published");"#;
@@ -130,6 +130,29 @@ fn evidence_of_the_failure_or_the_scripts_own_abort_counts_as_reading() {
             (&format!(r#"{lost_share} w.abort("STOP"); {NO_BLAME}"#), "fail", "never read"),
         ],
     );
+}
+
+#[test]
+fn a_campaign_in_which_one_score_never_publishes_unseen_is_vacuous() {
+    let deny = r#"on_call(#{ op: "refresh", kind: "publish-gate" }).deny("HOLD");"#;
+    let cases = [
+        (deny, "w.run();", 1),
+        ("", "", 1),
+        ("", "w.run();", 0),
+        (deny, r#"w.run(); expect(w.publication.state).eq("Denied");"#, 0),
+    ];
+    for (hook, after_score, code) in cases {
+        let project = Project::of(&format!(
+            r#"fuzz("c", #{{ runs: 4, depth: 4 }}, || {{
+                {WORLD} {hook} signing::sign(w, "m"); let key = w.public_key;
+                action("refresh", || {{ w.score("refresh"); {after_score} }});
+                invariant("the key stays", || w.public_key == key);
+            }});"#
+        ));
+        let run = project.crun("p.rhai");
+        let is_named = run.exits(code).text.contains("no session of the score `refresh` published");
+        assert_eq!(is_named, code == 1, "{}", run.text);
+    }
 }
 
 #[test]

@@ -9,6 +9,7 @@ use crun_runner::rhai::{Array, Blob, Dynamic, Engine, Map};
 use crun_runner::{Call, Host, Options, Unarmed, names, script_fn};
 use serde_json::{Value, json};
 
+use super::coverage::note_campaign_duty;
 use super::driver::{Handle, SessionHandle, record};
 use crate::documents;
 use crate::names::{Score, Store};
@@ -117,6 +118,7 @@ impl Handle {
         let companions = self.world().open.clone();
         let number = self.0.world.borrow_mut().score(score, message)?;
         self.log().coverage.add_session(call.place(), companions);
+        note_campaign_duty(call, score, false)?;
         self.direct(call, || json!({ "do": "score", "session": number }));
         let mut step = self.new_step("score");
         step.add("session", Argument::Count(number as u64));

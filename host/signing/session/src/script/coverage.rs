@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::driver::Handle;
 use super::reading::Field;
-use crate::names::{Class, Lifecycle};
+use crate::names::{Class, Lifecycle, Score};
 use crate::sweep::End;
 use crate::world::{Session, World};
 
@@ -105,7 +105,7 @@ impl Coverage {
         field: &Field,
         value: &Value,
         is_copy: bool,
-    ) {
+    ) -> Result<()> {
         self.has_read_anything = true;
         let will_read_again = is_copy || self.is_before_step;
         let reads = self.of(session.plan.number);
@@ -117,9 +117,7 @@ impl Coverage {
             let (field, place) = (field.clone(), call.place());
             reads.early.push(EarlyRead { field, place, is_expected: false });
         }
-        if !is_copy {
-            reads.note_end(call, session, field, value);
-        }
+        if is_copy { Ok(()) } else { reads.note_end(call, session, field, value) }
     }
 
     pub fn has_swept(&self) -> bool {
@@ -165,9 +163,18 @@ fn tells_the_end(session: &Session, field: &Field, value: &Value) -> bool {
 
 impl Reads {
     /// Takes note of what a read asks, and learns, of the session's end.
-    fn note_end(&mut self, call: &Call, session: &Session, field: &Field, value: &Value) {
+    fn note_end(
+        &mut self,
+        call: &Call,
+        session: &Session,
+        field: &Field,
+        value: &Value,
+    ) -> Result<()> {
         let has_ended = session.lifecycle.has_ended();
-        self.has_read_end |= has_ended && tells_the_end(session, field, value);
+        if has_ended && !self.has_read_end && tells_the_end(session, field, value) {
+            self.has_read_end = true;
+            note_campaign_duty(call, session.plan.score, true)?;
+        }
         match field {
             Field::TerminalKind | Field::TerminalReason if !has_ended => {
                 self.open_terminal.get_or_insert_with(|| (call.place(), false));
@@ -178,6 +185,7 @@ impl Reads {
             Field::Artifact(_) => _ = self.other_artifact.get_or_insert_with(|| call.place()),
             _ => {}
         }
+        Ok(())
     }
 
     fn early_read(&mut self, field: &Field) -> Option<&mut EarlyRead> {
@@ -198,7 +206,8 @@ impl Reads {
         }
     }
 
-    fn has_aborted(&self, session: &Session) -> bool {
+    /// Whether the script's own `abort` ended the session.
+    pub fn has_aborted(&self, session: &Session) -> bool {
         session.reason.as_ref().is_some_and(|reason| self.aborts.contains(reason))
     }
 
@@ -325,4 +334,17 @@ impl Handle {
         }
         Err(fault)
     }
+}
+
+/// A campaign expects sessions to fail, but not every session of one score, unseen. `is_met` says
+/// that one published, or that the script knows how it ended.
+pub fn note_campaign_duty(call: &Call, score: Score, is_met: bool) -> Result<()> {
+    if !call.is_campaign() {
+        return Ok(());
+    }
+    let name = score.name();
+    let unmet = format!(
+        "no session of the score `{name}` published, and the script never read how one ended"
+    );
+    call.require_once(unmet, is_met)
 }

@@ -11,7 +11,7 @@ use crun_runner::debugging::Upcoming;
 use crun_runner::{Call, Restore, System};
 use serde_json::Value;
 
-use super::coverage::Coverage;
+use super::coverage::{Coverage, note_campaign_duty};
 use super::dossier::Cast;
 use super::formal::Formal;
 use super::{PEER_FILTERS, ROUND_FILTERS, frame_kinds};
@@ -219,6 +219,12 @@ impl Handle {
         let Some(entry) = take_step(&mut world, interception)? else { return Ok(()) };
         call.excuse_time();
         self.transcribe(call, &world, &entry)?;
+        if let Effect::Published | Effect::Aborted = entry.happening.effect {
+            let session = world.session(entry.header.session);
+            let is_met = entry.happening.effect == Effect::Published
+                || self.log().coverage.of(entry.header.session).has_aborted(session);
+            note_campaign_duty(call, session.plan.score, is_met)?;
+        }
         self.log().journal.push(entry);
         drop(world);
 

@@ -153,7 +153,7 @@ impl SessionHandle {
         let session = world.session(self.number);
         let value = field.in_view(&world, &session.view(&world.config));
         let is_copy = self.handle.0.shows_copy.get();
-        self.handle.log().coverage.note_read(call, session, &field, &value, is_copy);
+        self.handle.log().coverage.note_read(call, session, &field, &value, is_copy)?;
         let mut shown = from_json(&value);
         if let (Field::Evidence(_), Some(mut entries)) = (&field, shown.write_lock::<Array>())
             && !entries.is_empty()

@@ -8,6 +8,7 @@ use crun_runner::rhai::{Array, Engine, Map};
 use crun_runner::{Call, Host, Options, from_json, script_fn};
 use serde_json::{Value, json};
 
+use super::coverage::note_campaign_duty;
 use super::driver::{Handle, record, take_step};
 use super::frame_kinds;
 use crate::documents;
@@ -75,6 +76,8 @@ impl Handle {
         };
         for end in faultless {
             let session = end.session;
+            let score = self.world().session(session).plan.score;
+            note_campaign_duty(call, score, end.lifecycle == Lifecycle::Published)?;
             self.log().coverage.of(session).swept = Some(end);
         }
 
