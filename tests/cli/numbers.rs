@@ -32,6 +32,18 @@ fn exact_numbers_mix_with_each_other_and_with_integers_and_floats() {
 }
 
 #[test]
+fn a_float_does_not_round_a_large_integer() {
+    all_hold(&[
+        "{ let wei = 1_000_000_000_000_000_001; wei - 1e18 == 1 && wei / 1e18 > 1 && 1e18 + 1 == wei }",
+        "{ let wei = 10 ** 18 + 1; wei *= 1.0; wei -= 1e18; wei == 1 }",
+        "{ let small = 7; type_of(small * 0.5) == `f64` && small / 2 == 3 && small % 4 == 3 }",
+        "{ let bits = 1; let n = 8; n >>= bits; n >> bits == 2 && big(8) >> bits == 4 && -1 >> 64 * bits == -1 }",
+    ]);
+    let back = ["3 >> -63", "let n = 3; n >>= -63"];
+    judge("assert(true);", &back.map(|body| (body, "error", "takes 0 to 63 bits")));
+}
+
+#[test]
 fn what_cannot_be_exact_is_an_error_that_names_the_fix() {
     judge(
         "assert(true);",

@@ -210,6 +210,9 @@ fn hides_and_exposes_take_a_secret_that_was_sent() {
     run(&format!(r#"{sent} expect(echoed).exposes(key).exposes(sum); expect(["k"]).hides(key);"#))
         .exits(0);
     run(&format!("{sent} expect(echoed).hides(key);")).exits(1).says("the value is public");
+    let paid =
+        r#"api.request("echo", #{ n: secret(417_233) }); expect("paid $4,172.33").hides(417_233);"#;
+    run(paid).exits(1).says("the value is public");
     run(r#"expect(["k"]).hides(key);"#).exits(1).says("never sent");
 }
 

@@ -125,13 +125,19 @@ fn predicates_are_called_as_rhai_calls_them() {
 }
 
 #[test]
-fn false_is_not_present_and_a_second_delivery_does_not_excuse_the_first() {
+fn a_false_or_a_refusal_cannot_hide_inside_another_value() {
     let twice = r#"on_call(#{ kind: "transfer" }).duplicate(); let sent = sim.transfer("alice", "ghost", "usd", 5);"#;
+    let lost = twice.replace("duplicate", "drop_reply");
     judge(
         FUNDED,
         &[
             ("expect(1 == 2).present()", "fail", "neither present nor absent"),
             ("expect(track(|| false)).absent()", "fail", "neither present nor absent"),
+            ("expect(|| false).present()", "error", "every closure is present"),
+            ("assert(true, 1 == 2)", "error", "is a message"),
+            (r#"invariant("i", || { assert(true); [1, 9].map(|n| n < 5) });"#, "fail", "is broken"),
+            (&format!("{lost} expect(sent).lost();"), "fail", "never read"),
+            (&format!("{lost} expect(sent.deliveries[0]).rejected();"), "pass", ""),
             ("expect(true).present(); expect(false).ne(())", "pass", ""),
             (&format!("{twice} expect(sent.deliveries[1]).rejected();"), "fail", "never read"),
             (

@@ -141,3 +141,53 @@ fn bytes_that_match_by_chance_prove_neither_a_leak_nor_its_absence() {
         );
     }
 }
+
+#[test]
+fn a_refusal_for_a_misspelt_name_satisfies_only_a_check_that_expects_it() {
+    judge(
+        FUNDED,
+        &[
+            (
+                r#"expect(sim.withdraw("alcie", "usd", 10_000_000)).rejected()"#,
+                "fail",
+                "did you mean `alice`",
+            ),
+            (
+                r#"expect(sim.transfer("alice", "bbo", "usd", 1)).rejected()"#,
+                "fail",
+                "did you mean `bob`",
+            ),
+            (r#"expect(sim.deposit("alice", "uds", 1)).rejected()"#, "fail", "did you mean `usd`"),
+            (r#"expect(sim.merge("alcie", "usd")).rejected("not_registered")"#, "pass", ""),
+            (
+                r#"expect(sim.merge("ghost", "usd")).rejected(); expect(sim.merge("bob2", "usd")).rejected()"#,
+                "pass",
+                "",
+            ),
+            (
+                r#"expect(sim.events().filter(|it| it.kind == "depsit")).absent()"#,
+                "error",
+                "did you mean `deposit`",
+            ),
+            (r#"expect(sim.events().filter(|it| it.kind == "transfer")).absent()"#, "pass", ""),
+            (
+                r#"track(|| sim.escrow("usd")); expect(sim.withdraw("alice", "usd", 1)).accepted()"#,
+                "fail",
+                "never checked",
+            ),
+        ],
+    );
+}
+
+#[test]
+#[cfg(unix)]
+fn a_service_that_lacks_the_op_has_not_refused_it() {
+    let project = Project::with_body(r#"expect(service("api").request("refnud")).rejected();"#);
+    let project = crate::replier::with_replies(project, &[]);
+    project
+        .write("refnud.reply", r#""rejected":"unknown_op""#)
+        .crun("p.rhai")
+        .exits(1)
+        .says("has no op `refnud`");
+    project.edit("p.rhai", "rejected()", r#"rejected("unknown_op")"#).crun("p.rhai").exits(0);
+}

@@ -2,6 +2,9 @@
 
 use memchr::memmem::Finder;
 
+use crate::number::Number;
+use crate::secrets::holds_number;
+
 /// Smaller numbers turn up by chance, as lengths, counters and error codes.
 pub const SMALLEST_JUDGED: u128 = 10_000;
 
@@ -55,6 +58,18 @@ impl Needle {
 
     pub fn of_text(text: &str) -> Self {
         Self { text: finder(text.as_bytes()), integers: Vec::new() }
+    }
+
+    /// Also finds a number as people read it, such as `417,233`. That is slower.
+    pub fn find_formatted(&self, bytes: &[u8]) -> Sighting {
+        let sighting = self.find(bytes);
+        let number =
+            str::from_utf8(self.text.needle()).ok().and_then(|text| Number::parse(text).ok());
+        match (sighting, number, str::from_utf8(bytes)) {
+            (Sighting::Certain(_), ..) => sighting,
+            (_, Some(number), Ok(text)) if holds_number(text, &number) => Sighting::Certain("text"),
+            _ => sighting,
+        }
     }
 
     pub fn find(&self, bytes: &[u8]) -> Sighting {

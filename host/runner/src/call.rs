@@ -56,8 +56,8 @@ impl Call<'_> {
             fuzzing.attempts.note(step.name, &handle);
             fuzzing.count(step, handle.peek())
         });
-        if !is_counted && handle.peek().refusal().is_some() {
-            scene.unread.borrow_mut().push(Unread::new(&handle, step, self.site()));
+        if !is_counted && let Some(refusal) = handle.refused() {
+            scene.unread.borrow_mut().push(Unread::new(refusal, step, self.site()));
         }
         Ok(handle)
     }

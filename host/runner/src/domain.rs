@@ -53,6 +53,8 @@ pub fn shut_down_all(ends: impl Iterator<Item = Result<()>>) -> Result<()> {
 pub struct Vocabulary {
     /// What `.rejected(reason)` may name.
     pub reasons: Vec<&'static str>,
+    /// The kinds of its events. Comparing one with a near miss of these is an error.
+    pub events: Vec<&'static str>,
     /// What selectors may filter on.
     pub filters: Vec<Filter>,
     /// Further filters, which only the frames of a domain's own queue have.
@@ -87,6 +89,7 @@ impl Vocabulary {
 
     pub(crate) fn extend(&mut self, other: Self) {
         self.reasons.extend(other.reasons);
+        self.events.extend(other.events);
         self.filters.extend(other.filters);
         self.queue_filters.extend(other.queue_filters);
         self.party_filters.extend(other.party_filters);

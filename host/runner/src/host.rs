@@ -103,6 +103,7 @@ pub struct Host(Rc<State>);
 pub struct State {
     pub(crate) shared: Arc<Shared>,
     pub(crate) reasons: Rc<[&'static str]>,
+    pub(crate) events: Rc<[&'static str]>,
     pub(crate) meter: Meter,
     pub(crate) literals: Literals,
     pub(crate) placement: Placement,
@@ -141,6 +142,7 @@ impl Host {
         Self(Rc::new(State {
             meter: Meter::new(shared.config.budget),
             reasons: shared.vocabulary.reasons.iter().copied().chain([DENIED]).collect(),
+            events: shared.vocabulary.events[..].into(),
             placement: Placement::new(shared.vocabulary.replies_with_text),
             shared,
             literals: Literals::default(),

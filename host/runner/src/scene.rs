@@ -50,6 +50,7 @@ pub(crate) struct Scene {
     pub name: Name,
     pub seed: Seed,
     pub reasons: Rc<[&'static str]>,
+    pub events: Rc<[&'static str]>,
     pub recorder: RefCell<Recorder>,
     pub secrets: Rc<Secrets>,
     pub rng: RefCell<Option<Box<Rng>>>,
@@ -92,6 +93,7 @@ impl Scene {
         Self {
             seed,
             reasons: host.reasons.clone(),
+            events: host.events.clone(),
             recorder: Recorder::new(record).masking(secrets.clone()).into(),
             secrets,
             ..Self::default()
@@ -161,6 +163,7 @@ impl Scene {
         self.require_finished()?;
         self.hook_handles.borrow().iter().try_for_each(HookHandle::require_fired)?;
         self.invariants.borrow().iter().try_for_each(Invariant::require_checked)?;
+        self.tracked.borrow().iter().try_for_each(Tracked::require_checked)?;
         match self.checks.get() {
             0 if self.lacking.borrow().is_empty() => {
                 Err(Fault::failed("the scenario checked nothing")

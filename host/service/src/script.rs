@@ -202,8 +202,27 @@ impl Service {
             Ok((outcome, Some(Rc::new(OpenReasons))))
         });
         call.excuse_time();
-        outcome
+        let outcome = outcome?;
+        if let Some(refusal) = outcome.peek().refusal().filter(|it| means_unknown_op(&it.reason)) {
+            let help = format!(
+                "check its spelling; if that is meant, write `.rejected({:?})`",
+                refusal.reason
+            );
+            outcome.suspect_slip(Fault::failed(format!("the service has no op `{op}`")).help(help));
+        }
+        Ok(outcome)
     }
+}
+
+/// A misspelt op is always rejected, whatever the script meant to test.
+fn means_unknown_op(code: &str) -> bool {
+    let code = code.to_lowercase();
+    let mut words = code.split(|c: char| !c.is_alphanumeric()).filter(|word| *word != "such");
+    matches!(
+        (words.next(), words.next()),
+        (Some("unknown" | "unsupported" | "no" | "bad"), Some("op" | "operation" | "command"))
+            | (Some("not"), Some("implemented"))
+    )
 }
 
 /// A balance or an id in a reply is a likely argument of a later call.

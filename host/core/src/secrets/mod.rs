@@ -14,6 +14,7 @@ use std::rc::Rc;
 
 pub use echoes::Echoes;
 pub use fields::Field;
+pub(crate) use numerals::holds_number;
 use serde_json::Value;
 
 use self::amounts::Amounts;

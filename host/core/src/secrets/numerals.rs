@@ -52,6 +52,11 @@ pub(super) fn find(text: &str, is_secret: impl Fn(&str, bool) -> bool) -> Vec<Ra
     found
 }
 
+pub(crate) fn holds_number(text: &str, number: &Number) -> bool {
+    let forms = Vec::from_iter(forms(number));
+    !find(text, |form, _| forms.iter().any(|known| known == form)).is_empty()
+}
+
 fn digit_runs(text: &str) -> Vec<Range<usize>> {
     let mut start = 0;
     let chunks = text.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());

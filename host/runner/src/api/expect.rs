@@ -286,6 +286,11 @@ fn presence(call: &Call, operator: &str, wanted: bool, value: &Dynamic) -> Resul
     if let Some(system) = call.host.systems.borrow().iter().find(|it| it.id == value.type_id()) {
         return Err(always_present(system.name));
     }
+    if value.is_fnptr() {
+        return Err(
+            always_present("closure").help("check what it returns: `expect(closure.call())`")
+        );
+    }
     if value.as_bool() == Ok(false) {
         return Ok(Some(Fault::failed("`false` is neither present nor absent")
             .help("for a condition, write `assert(...)` or `.eq(false)`; for a field that must exist, `.ne(())`")));
@@ -302,6 +307,10 @@ fn assert(call: &Call, condition: &Dynamic, message: Option<&Dynamic>) -> Result
     let held = condition.as_bool().map_err(|_| {
         Fault::input(format!("`assert` needs true or false, not {}", type_name(condition)))
     })?;
+    if message.is_some_and(Dynamic::is_bool) {
+        return Err(Fault::input("the second argument of `assert` is a message, not a bool")
+            .help("to compare two values, write `expect(a).eq(b)`"));
+    }
     if held {
         return call.scene.check("assert", None);
     }

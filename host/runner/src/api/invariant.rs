@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use crun_core::limits::check_name;
 use crun_core::{Fault, FaultKind, Name, Result};
-use rhai::{Engine, FnPtr};
+use rhai::{Array, Dynamic, Engine, FnPtr};
 
 use crate::call::Call;
 use crate::callback::require_arity;
@@ -109,6 +109,15 @@ pub(crate) fn evaluate_all(call: &Call, at_end: bool) -> Result<()> {
     Ok(())
 }
 
+/// `None` if what the body returned says nothing. It may be a condition mapped over an array.
+#[inline]
+fn verdict(returned: &Dynamic) -> Option<bool> {
+    returned.as_bool().ok().or_else(|| {
+        let items = returned.read_lock::<Array>()?;
+        items.iter().any(|item| item.as_bool() == Ok(false)).then_some(false)
+    })
+}
+
 impl Invariant {
     fn evaluate(&self, call: &Call, at_end: bool) -> Result<()> {
         let (name, scene) = (&self.name, call.scene);
@@ -121,7 +130,7 @@ impl Invariant {
                 check(call).map(|()| None).map_err(|fault| fault.at(self.site.place()))
             }
             Body::Script(body) => {
-                call.run(body, []).map(|returned| returned.as_bool().ok()).map_err(|mut fault| {
+                call.run(body, []).map(|returned| verdict(&returned)).map_err(|mut fault| {
                     if fault.kind == FaultKind::Failed {
                         fault.message =
                             format!("the invariant `{name}` is broken: {}", fault.message);

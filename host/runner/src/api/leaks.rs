@@ -67,12 +67,14 @@ fn needle(call: &Call, secret: &Dynamic) -> Result<Needle> {
 /// Where and in what form the subject holds the secret.
 fn search(call: &Call, subject: &Dynamic, needle: &Needle) -> Result<Option<String>> {
     let (mut found, mut is_doubtful) = (None, false);
-    let mut look =
-        |piece: &'static str, bytes: &[u8]| match found.is_none().then(|| needle.find(bytes)) {
-            Some(Sighting::Certain(form)) => found = Some(format!("{piece} holds it as {form}")),
-            Some(Sighting::Doubtful) => is_doubtful = true,
-            _ => {}
-        };
+    let mut look = |piece: &'static str, bytes: &[u8]| match found
+        .is_none()
+        .then(|| needle.find_formatted(bytes))
+    {
+        Some(Sighting::Certain(form)) => found = Some(format!("{piece} holds it as {form}")),
+        Some(Sighting::Doubtful) => is_doubtful = true,
+        _ => {}
+    };
     let systems = call.host.systems.borrow();
     match systems.iter().find(|system| system.id == subject.type_id()) {
         Some(system) => (system.publish)(subject, &mut look)?,

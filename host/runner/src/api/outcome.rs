@@ -29,6 +29,10 @@ struct Held {
     was_checked: Cell<bool>,
     /// The operation that this is the first delivery of. To read one is to read the other.
     whole: Option<OutcomeHandle>,
+    /// The refusal whose reply a hook dropped. To know of the loss is not to have read that.
+    lost_refusal: Option<OutcomeHandle>,
+    /// Why it was most likely refused for a slip of the script's.
+    slip: Cell<Option<Fault>>,
 }
 
 impl OutcomeHandle {
@@ -40,7 +44,30 @@ impl OutcomeHandle {
     #[inline]
     fn part_of(whole: Option<Self>, outcome: Outcome, detail: Option<Rc<dyn Any>>) -> Self {
         let (was_read, was_checked) = (false.into(), false.into());
-        Self(Rc::new(Held { outcome, detail, was_read, was_checked, whole }))
+        let lost_refusal = match (&outcome.verdict, outcome.deliveries()) {
+            (Verdict::Lost, [first, ..]) if first.refusal().is_some() => {
+                Some(Self::new(first.clone(), detail.clone()))
+            }
+            _ => None,
+        };
+        let slip = None.into();
+        Self(Rc::new(Held { outcome, detail, was_read, was_checked, whole, lost_refusal, slip }))
+    }
+
+    /// This outcome if it is a refusal, or else the refusal that it lost.
+    #[inline]
+    pub(crate) fn refused(&self) -> Option<&Self> {
+        if self.peek().refusal().is_some() { Some(self) } else { self.0.lost_refusal.as_ref() }
+    }
+
+    /// Says that the refusal is most likely for a misspelt name. Only a check that gives the reason
+    /// then holds.
+    pub fn suspect_slip(&self, slip: Fault) {
+        self.0.slip.set(Some(slip));
+    }
+
+    pub(super) fn take_slip(&self) -> Option<Fault> {
+        self.whole().slip.take()
     }
 
     #[inline]
@@ -129,10 +156,11 @@ impl Unread {
     }
 }
 
-/// Rhai's tag on a value marks these two properties, so that comparing one with a misspelt name is
+/// Rhai's tag on a value marks these properties, so that comparing one with a misspelt name is
 /// caught. Otherwise `outcome.reason != "frozn"` would always hold.
 const REASON_TAG: i32 = -7001;
 const STAGE_TAG: i32 = -7002;
+const EVENT_TAG: i32 = -7003;
 
 fn tagged(name: Option<&str>, tag: i32) -> Dynamic {
     let mut value = name.map_or(Dynamic::UNIT, Into::into);
@@ -148,8 +176,18 @@ pub(crate) fn require_known_name(scene: &Scene, property: &Dynamic, other: &Dyna
         REASON_TAG if !scene.reasons.contains(&name.as_str()) => {
             Err(vocabulary::unknown("reason", &name, scene.reasons.iter().copied()))
         }
+        EVENT_TAG if is_near_miss(property, &name, &scene.events) => {
+            Err(vocabulary::unknown("event", &name, scene.events.iter().copied()))
+        }
         _ => Ok(()),
     }
+}
+
+/// A domain need not list its events, so the `kind` in hand must be among the `known` too.
+fn is_near_miss(kind: &Dynamic, name: &str, known: &[&str]) -> bool {
+    !known.contains(&name)
+        && kind.as_immutable_string_ref().is_ok_and(|kind| known.contains(&kind.as_str()))
+        && vocabulary::nearest(name, known.iter().copied()).is_some()
 }
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
@@ -192,6 +230,7 @@ fn deliveries(handle: &OutcomeHandle) -> Array {
     let copy =
         |delivery: &Outcome| OutcomeHandle::part_of(whole.take(), delivery.clone(), detail.take());
     match handle.peek().deliveries() {
+        [_] if let Some(refusal) = &handle.0.lost_refusal => vec![Dynamic::from(refusal.clone())],
         // That nothing arrived is all there is to read.
         [] => {
             handle.read();
@@ -203,9 +242,9 @@ fn deliveries(handle: &OutcomeHandle) -> Array {
 
 pub fn events_to_array(events: &[Event]) -> Array {
     let to_map = |event: &Event| {
-        let fields = event.fields.iter().map(|(key, value)| (*key, value.as_str()));
-        let entries = [("kind", event.kind)].into_iter().chain(fields);
-        entries.map(|(key, value)| (key.into(), value.into())).collect::<Map>().into()
+        let fields = event.fields.iter().map(|(key, value)| ((*key).into(), value.as_str().into()));
+        let kind = ("kind".into(), tagged(Some(event.kind), EVENT_TAG));
+        [kind].into_iter().chain(fields).collect::<Map>().into()
     };
     events.iter().map(to_map).collect()
 }

@@ -1,6 +1,6 @@
 //! `track`: a subject with a history, which is what `stable` needs.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use crun_core::{Fault, Result};
@@ -9,7 +9,7 @@ use rhai::{Dynamic, Engine, FnPtr};
 use super::expect::{Finding, is_present, show};
 use crate::call::Call;
 use crate::callback::require_arity;
-use crate::host::Host;
+use crate::host::{Host, Site};
 use crate::value::Comparer;
 use crate::{script_fn, script_type};
 
@@ -22,6 +22,8 @@ struct History {
     first: RefCell<Option<(Dynamic, u64)>>,
     /// The first value that differed from it.
     departure: RefCell<Option<Dynamic>>,
+    was_checked: Cell<bool>,
+    site: Site,
 }
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
@@ -39,7 +41,13 @@ fn track(call: &Call, read: FnPtr) -> Result<Tracked> {
     if call.scene.watching.get() {
         return Err(Fault::input("`track` cannot be used inside an invariant or another `track`"));
     }
-    let history = History { read: call.keep(read), first: None.into(), departure: None.into() };
+    let history = History {
+        read: call.keep(read),
+        first: None.into(),
+        departure: None.into(),
+        was_checked: false.into(),
+        site: call.site(),
+    };
     let tracked = Tracked(Rc::new(history));
     drop(tracked.sample(call)?);
     call.scene.tracked.borrow_mut().push(tracked.clone());
@@ -47,8 +55,24 @@ fn track(call: &Call, read: FnPtr) -> Result<Tracked> {
 }
 
 impl Tracked {
+    pub fn require_checked(&self) -> Result<()> {
+        if self.0.was_checked.get() {
+            return Ok(());
+        }
+        Err(Fault::failed("this subject is tracked, and never checked")
+            .help(
+                "keep it in a variable, and write `expect(subject).stable()` after the operations",
+            )
+            .at(self.0.site.place()))
+    }
+
+    fn sample_for_a_check(&self, call: &Call) -> Result<Dynamic> {
+        self.0.was_checked.set(true);
+        self.sample(call)
+    }
+
     fn sample(&self, call: &Call) -> Result<Dynamic> {
-        let History { read, first, departure } = &*self.0;
+        let History { read, first, departure, .. } = &*self.0;
         let value = call.run(read, [])?.flatten();
         let (mut first, mut departure) = (first.borrow_mut(), departure.borrow_mut());
         match &*first {
@@ -73,7 +97,7 @@ pub(crate) fn sample_all(call: &Call) -> Result<()> {
 /// The present value of a tracked subject; `None` for any other.
 #[inline]
 pub(super) fn current(call: &Call, subject: &Dynamic) -> Result<Option<Dynamic>> {
-    subject.read_lock::<Tracked>().map(|tracked| tracked.sample(call)).transpose()
+    subject.read_lock::<Tracked>().map(|tracked| tracked.sample_for_a_check(call)).transpose()
 }
 
 pub(super) fn judge_stable(call: &Call, subject: &Dynamic) -> Result<Finding> {
@@ -93,7 +117,7 @@ pub(super) fn judge_stable(call: &Call, subject: &Dynamic) -> Result<Finding> {
         )
         .help("record one with `let subject = track(|| ...);` before the operations"));
     };
-    drop(tracked.sample(call)?);
+    drop(tracked.sample_for_a_check(call)?);
     let (first, departure) = (tracked.0.first.borrow(), tracked.0.departure.borrow());
     let has_aged = first.as_ref().is_some_and(|(_, since)| *since < call.scene.operations.get());
     stability(call, first.as_ref().map(|(first, _)| first), departure.as_ref(), has_aged)

@@ -81,6 +81,9 @@ fn rejected(call: &Call, value: &Dynamic, reason: Option<&str>, options: &Map) -
     if let Some(reason) = reason.filter(|_| finding.is_some() && !is_open) {
         require_known_reason(call, reason)?;
     }
+    if finding.is_none() && reason.is_none() {
+        finding = value.read_lock::<OutcomeHandle>().and_then(|outcome| outcome.take_slip());
+    }
     if let Some(sides) = finding.as_mut().and_then(|fault| fault.comparison.as_mut()) {
         sides.expected.extend(reason.map(|reason| format!(" with {reason}")));
         sides.expected.extend(stage.map(|stage| format!(" by the {}", stage.name())));

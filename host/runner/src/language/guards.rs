@@ -4,14 +4,16 @@
 use std::rc::Rc;
 
 use crun_core::Fault;
+use crun_core::number::Operator;
 use rhai::{
     CustomExpr, Dynamic, Engine, EvalAltResult, EvalContext, Expr, Expression, ImmutableString,
     Position,
 };
 
+use super::arithmetic::exact_operand;
 use super::conditions::{Condition, unheeded};
 use super::generators::Collection;
-use super::joining::{Joined, is_numeral, refuse_numbers};
+use super::joining::{Joined, is_numeral};
 use super::loops;
 use super::switch::Cases;
 use crate::campaign::Phase;
@@ -27,7 +29,7 @@ pub(super) enum Guard {
     Try,
     /// Around the value that a `switch` looks at.
     Switch(Rc<Cases>),
-    /// Around the right side of `<<=`.
+    /// Around the right side of a shift.
     Shift,
     /// Around the body of a `for` whose variables, which have these names, a closure captures.
     Turn(Rc<[ImmutableString]>),
@@ -41,10 +43,10 @@ pub(super) enum Guard {
     Generator(Rc<Collection>),
     /// In place of a template, with its parts.
     Template,
-    /// In place of `+` or `-`, with its operands.
-    Sum(&'static str, Position),
-    /// Around the right side of `+=` or `-=`, and with a copy of the left.
-    Accumulation(&'static str),
+    /// In place of an operator, with its operands.
+    Arithmetic(Operator, Position),
+    /// Around the right side of `+=` or the like, and with a copy of the left.
+    Accumulation(Operator),
 }
 
 /// Rhai shifts by an integer itself, and looks for an overload for any other type.
@@ -89,7 +91,9 @@ fn evaluate(
 ) -> ScriptResult<Dynamic> {
     match guard {
         Guard::Template => template(context, inputs),
-        Guard::Sum(operator, position) => sum(host, context, inputs, operator, *position),
+        Guard::Arithmetic(operator, position) => {
+            arithmetic(host, context, inputs, *operator, *position)
+        }
         _ => evaluate_around(host, context, inputs, guard),
     }
 }
@@ -137,11 +141,9 @@ fn evaluate_around(
         Guard::Generator(collection) if let Some(fuzzing) = fuzzing => {
             Ok(fuzzing.note_source(value, collection, context.scope_mut(), site))
         }
-        Guard::Accumulation(operator)
-            if value.as_immutable_string_ref().is_ok_and(|it| is_numeral(&it)) =>
-        {
-            let total = context.eval_expression_tree(&inputs[1])?;
-            refuse_numbers(operator, &total, &value).map(|()| value).map_err(halt)
+        Guard::Accumulation(operator) if may_be_inexact(&value) => {
+            let total = context.eval_expression_tree(&inputs[1])?.flatten();
+            exact_operand(&total, *operator, value).map_err(halt)
         }
         _ => Ok(value),
     }
@@ -156,23 +158,36 @@ fn template(context: &mut EvalContext, parts: &[Expression]) -> ScriptResult<Dyn
     Ok(joined.finish())
 }
 
+fn may_be_inexact(value: &Dynamic) -> bool {
+    value.is_int()
+        || value.is_float()
+        || value.as_immutable_string_ref().is_ok_and(|it| is_numeral(&it))
+}
+
 #[inline]
-fn sum(
+fn arithmetic(
     host: &Host,
     context: &mut EvalContext,
     operands: &[Expression],
-    operator: &str,
+    operator: Operator,
     position: Position,
 ) -> ScriptResult<Dynamic> {
     let mut a = context.eval_expression_tree(&operands[0])?.flatten();
-    let mut b = context.eval_expression_tree(&operands[1])?.flatten();
-    if let (Ok(a), Ok(b)) = (a.as_int(), b.as_int())
-        && let Some(result) = if operator == "+" { a.checked_add(b) } else { a.checked_sub(b) }
-    {
+    let b = context.eval_expression_tree(&operands[1])?.flatten();
+    // Rhai would look these up by name, and it has the words for an overflow.
+    let quick = match (operator, a.as_int(), b.as_int()) {
+        (Operator::Add, Ok(a), Ok(b)) => a.checked_add(b),
+        (Operator::Subtract, Ok(a), Ok(b)) => a.checked_sub(b),
+        (Operator::Multiply, Ok(a), Ok(b)) => a.checked_mul(b),
+        (Operator::Divide, Ok(a), Ok(b)) => a.checked_div(b),
+        (Operator::Remainder, Ok(a), Ok(b)) => a.checked_rem(b),
+        _ => None,
+    };
+    if let Some(result) = quick {
         return Ok(result.into());
     }
-    let result = match refuse_numbers(operator, &a, &b) {
-        Ok(()) => context.call_native_fn_raw(operator, false, &mut [&mut a, &mut b]),
+    let result = match exact_operand(&a, operator, b) {
+        Ok(mut b) => context.call_native_fn_raw(operator.name(), false, &mut [&mut a, &mut b]),
         Err(fault) => Err(host.halt(fault)),
     };
     result.map_err(|mut error| {

@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 use std::ops::{Range, RangeInclusive};
 
+use crun_core::Result;
 use crun_core::private::PrivateText;
-use crun_core::{Fault, Result};
 use rhai::{Array, Dynamic, Engine, ImmutableString, NativeCallContext, Token};
 
 use crate::host::{Host, ScriptResult};
@@ -68,10 +68,6 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
     }
     let precedence = Token::LeftShift.precedence().map_or(1, std::num::NonZeroU8::get);
     engine.register_custom_operator(SHIFT_TWIN, precedence).expect("a twin is no symbol of Rhai's");
-    let h = host.clone();
-    engine.register_fn(SHIFT_TWIN, move |context: NativeCallContext, number: i64, bits: i64| {
-        h.guard(&context, shift(number, bits))
-    });
 
     // `contains` stands behind `in` as well.
     register_contains::<ImmutableString, ImmutableString>(engine, host);
@@ -106,14 +102,6 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         engine.register_fn(name, move |a: i64, b: f64| of_floats(a as f64, b));
         engine.register_fn(name, move |a: f64, b: i64| of_floats(a, b as f64));
     }
-}
-
-pub(super) fn shift(number: i64, bits: i64) -> Result<i64> {
-    let bits = u32::try_from(bits).map_err(|_| Fault::input("`<<` takes 0 to 63 bits"))?;
-    let shifted = number.checked_shl(bits).filter(|shifted| shifted >> bits == number);
-    shifted.ok_or_else(|| {
-        Fault::input("the result of `<<` does not fit in 64 bits").help("shift a `big(x)`")
-    })
 }
 
 fn register_index_of<T: Clone + Into<Dynamic> + 'static>(engine: &mut Engine, host: &Host) {

@@ -3,8 +3,10 @@
 use std::cell::{Cell, RefCell};
 use std::mem;
 
-use rhai::{AST, ASTNode, Expr, FnCallExpr, Stmt, StmtBlock, Token};
+use crun_core::number::Operator;
+use rhai::{AST, ASTNode, Dynamic, Expr, FnCallExpr, Stmt, StmtBlock, Token};
 
+use super::arithmetic::is_wide;
 use super::conditions::{Condition, reads_a_verdict};
 use super::generators::Collection;
 use super::guards::Guard;
@@ -26,6 +28,10 @@ pub(crate) struct Placement {
     /// It writes a number as text.
     has_numeral: Cell<bool>,
     has_action: Cell<bool>,
+    has_float: Cell<bool>,
+    /// It writes a number past the integers that a float holds, or a power, which may be one.
+    has_wide_number: Cell<bool>,
+    follows_power: Cell<bool>,
 }
 
 /// What becomes of the value that a top level ends in.
@@ -44,17 +50,33 @@ impl Placement {
     pub fn see(&self, token: &Token) {
         match token {
             Token::Switch => self.has_switch.set(true),
+            Token::FloatConstant(float) => {
+                self.has_float.set(true);
+                self.has_wide_number.update(|has| has || is_wide(&Dynamic::from_float(*float.0)));
+            }
+            Token::IntegerConstant(integer) => {
+                let is_high_power = self.follows_power.get() && *integer > 3;
+                self.has_wide_number
+                    .update(|has| has || is_high_power || is_wide(&(*integer).into()));
+            }
             Token::StringConstant(text) if is_numeral(text) => self.has_numeral.set(true),
             Token::Identifier(name) if name.as_str() == "action" => self.has_action.set(true),
             _ => {}
         }
+        self.follows_power.set(matches!(token, Token::PowerOf | Token::LeftShift));
         if self.has_switch.get() {
             self.literals.borrow_mut().add(token);
         }
     }
 
     pub fn reset(&self) {
-        for flag in [&self.has_switch, &self.has_numeral, &self.has_action] {
+        for flag in [
+            &self.has_switch,
+            &self.has_numeral,
+            &self.has_action,
+            &self.has_float,
+            &self.has_wide_number,
+        ] {
             flag.set(false);
         }
         self.literals.take();
@@ -65,6 +87,7 @@ impl Placement {
             literals: self.literals.take(),
             last_value,
             guards_sums: self.gets_text || self.has_numeral.get(),
+            guards_floats: self.has_float.get() && (self.gets_text || self.has_wide_number.get()),
             has_action: self.has_action.get(),
             declares_actions: false,
             loops: Vec::new(),
@@ -78,6 +101,8 @@ struct Placer {
     literals: Literals,
     /// Only where a number can be text, because the guard costs integers a little time.
     guards_sums: bool,
+    /// Likewise only where a float can meet an integer that it cannot hold.
+    guards_floats: bool,
     has_action: bool,
     /// Of the function in hand.
     declares_actions: bool,
@@ -100,7 +125,10 @@ impl Change for Placer {
             ASTNode::Stmt(statement) if Condition::of_statement(statement).is_some() => true,
             ASTNode::Expr(Expr::InterpolatedString(..)) => !parent.is_some_and(is_namer),
             node => call_at(node).is_some_and(|call| {
-                self.of_sum(call).is_some() || self.checks_a_verdict(call) || call.name == "action"
+                self.of_arithmetic(call).is_some()
+                    || self.checks_a_verdict(call)
+                    || may_shift_back(call)
+                    || call.name == "action"
             }),
         }
     }
@@ -178,14 +206,17 @@ impl Change for Placer {
                     }
                 }
             }
-            Expr::FnCall(call, position) if let Some(operator) = self.of_sum(call) => {
+            Expr::FnCall(call, position) if let Some(operator) = self.of_arithmetic(call) => {
                 let (guard, start) =
-                    (Guard::Sum(operator, *position), call.args[0].start_position());
+                    (Guard::Arithmetic(operator, *position), call.args[0].start_position());
                 *expression = guard.with(mem::take(&mut call.args), start);
             }
             Expr::FnCall(call, _) | Expr::MethodCall(call, _) => {
                 for counters in &self.loops {
                     counters.captured_by(call).into_iter().for_each(|it| Guard::Counter.around(it));
+                }
+                if may_shift_back(call) {
+                    Guard::Shift.around(&mut call.args[1]);
                 }
                 if self.checks_a_verdict(call) {
                     Guard::Checked.around(&mut call.args[0]);
@@ -206,28 +237,33 @@ impl Change for Placer {
 impl Placer {
     fn of_assignment(&self, statement: &Stmt) -> Option<Guard> {
         let Stmt::Assignment(parts) = statement else { return None };
-        let (_, _, token, ..) = parts.0.get_op_assignment_info()?;
-        let operator = match token {
-            Token::LeftShiftAssign => return Some(Guard::Shift),
-            Token::PlusAssign => "+=",
-            Token::MinusAssign => "-=",
-            _ => return None,
-        };
+        let (_, _, _, _, token, operator) = parts.0.get_op_assignment_info()?;
+        if matches!(token, Token::LeftShift | Token::RightShift) {
+            return Some(Guard::Shift);
+        }
         // The guard reads the left side once more, which a call would notice.
         let has_no_call = || {
             parts.1.lhs.walk(&mut Vec::new(), &mut |path| path.last().and_then(call_at).is_none())
         };
-        let is_due = self.guards_sums && may_be_numeral(&parts.1.rhs) && has_no_call();
-        is_due.then_some(Guard::Accumulation(operator))
+        let is_due = self.may_be_inexact(token, std::slice::from_ref(&parts.1.rhs));
+        (is_due && has_no_call())
+            .then(|| Operator::parse(operator).ok().map(Guard::Accumulation))?
     }
 
-    fn of_sum(&self, call: &FnCallExpr) -> Option<&'static str> {
-        let operator = match call.op_token.as_ref().filter(|_| self.guards_sums)? {
-            Token::Plus => "+",
-            Token::Minus => "-",
-            _ => return None,
-        };
-        (call.args.len() == 2 && call.args.iter().all(may_be_numeral)).then_some(operator)
+    fn of_arithmetic(&self, call: &FnCallExpr) -> Option<Operator> {
+        let is_due =
+            call.args.len() == 2 && self.may_be_inexact(call.op_token.as_ref()?, &call.args);
+        is_due.then(|| Operator::parse(&call.name).ok())?
+    }
+
+    fn may_be_inexact(&self, operator: &Token, operands: &[Expr]) -> bool {
+        match operator {
+            Token::Plus | Token::Minus => {
+                self.guards_floats || self.guards_sums && operands.iter().all(may_be_numeral)
+            }
+            Token::Multiply | Token::Divide | Token::Modulo => self.guards_floats,
+            _ => false,
+        }
     }
 
     fn checks_a_verdict(&self, call: &FnCallExpr) -> bool {
@@ -243,6 +279,12 @@ fn call_at<'a>(node: &ASTNode<'a>) -> Option<&'a FnCallExpr> {
         | ASTNode::Expr(Expr::FnCall(call, _) | Expr::MethodCall(call, _)) => Some(call),
         _ => None,
     }
+}
+
+/// Rhai's `>>` by a negative count shifts left, and wraps.
+fn may_shift_back(call: &FnCallExpr) -> bool {
+    call.op_token == Some(Token::RightShift)
+        && !matches!(call.args[..], [_, Expr::IntegerConstant(0.., _)])
 }
 
 fn is_namer(call: &FnCallExpr) -> bool {

@@ -16,7 +16,7 @@ use crate::api::subject::require_known_names;
 use crate::scene::Scene;
 
 /// Up to here, every integer is a float too.
-const WIDEST_AS_FLOAT: u64 = 1 << f64::MANTISSA_DIGITS;
+pub(crate) const WIDEST_AS_FLOAT: u64 = 1 << f64::MANTISSA_DIGITS;
 
 pub(crate) struct Comparer<'a> {
     scene: Option<&'a Scene>,

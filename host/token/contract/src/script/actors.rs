@@ -5,10 +5,11 @@ use std::cell::RefCell;
 
 use crun_core::result::Attachment;
 use crun_core::{Fault, Name, Place, Result, vocabulary};
-use crun_runner::{Call, Dossier};
+use crun_runner::{Call, Dossier, OutcomeHandle};
 use foldhash::HashSet;
 
 use super::Sim;
+use crate::{Operation, Reason};
 
 #[derive(Clone, Default)]
 pub(crate) struct Actors {
@@ -101,14 +102,57 @@ impl Sim {
         }
     }
 
-    fn near_miss(&self, actor: &str) -> Option<Name> {
-        let known = self.known_actors();
-        if known.iter().any(|other| family(other) == family(actor)) {
-            return None;
+    /// An operation with a misspelt name is always refused, whatever the script meant to test.
+    pub(super) fn suspect_misspelling(
+        &self,
+        call: &Call,
+        Operation { actor, to, token, .. }: &Operation,
+        outcome: &OutcomeHandle,
+    ) -> Result<()> {
+        let Some(refusal) = outcome.peek().refusal().filter(|_| !call.is_campaign()) else {
+            return Ok(());
+        };
+        let mut slip = None;
+        if refusal.reason == Reason::UnknownToken.name() {
+            let tokens = self.fixture().tokens.iter().map(Name::as_str);
+            slip = vocabulary::nearest(token, tokens).map(|meant| (token, Name::from(meant)));
+        } else if refusal.reason == Reason::NotRegistered.name() {
+            for name in [actor].into_iter().chain(to) {
+                if let Some(meant) = self.nearest_other(name)
+                    && self.account(call, name, token)?.is_none()
+                    && self.account(call, &meant, token)?.is_some()
+                {
+                    slip = Some((name, meant));
+                }
+            }
         }
-        // Names as short as `a` and `b` are all near each other.
-        let long = known.iter().map(Name::as_str).filter(|name| name.len() > 2);
-        vocabulary::nearest(actor, long).map(Name::from)
+        if let Some((name, meant)) = slip {
+            let reason = &refusal.reason;
+            outcome.suspect_slip(
+                Fault::failed(format!(
+                    "the operation was refused only because there is no `{name}`"
+                ))
+                .help(format!("did you mean `{meant}`? If not, write `.rejected(\"{reason}\")`")),
+            );
+        }
+        Ok(())
+    }
+
+    /// For an actor of whose family none is known.
+    fn near_miss(&self, actor: &str) -> Option<Name> {
+        let own = family(actor);
+        let is_stranger = self.known_actors().iter().all(|other| family(other) != own);
+        is_stranger.then(|| self.nearest_other(actor))?
+    }
+
+    fn nearest_other(&self, actor: &str) -> Option<Name> {
+        let (known, own) = (self.known_actors(), family(actor));
+        // Names as short as `a` and `b` are all near each other, and so are `bob` and `bob2`.
+        let others = known
+            .iter()
+            .map(Name::as_str)
+            .filter(|name| name.len() > 2 && family(name).replace('#', "") != own.replace('#', ""));
+        vocabulary::nearest(actor, others).map(Name::from)
     }
 }
 

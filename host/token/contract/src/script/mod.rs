@@ -87,6 +87,7 @@ impl Domain for TokenDomain {
         filters.extend(["peer", "from", "to", "token"].map(|key| Filter { key, values: None }));
         Vocabulary {
             reasons: Reason::NAMES.into(),
+            events: Kind::NAMES.into(),
             filters,
             party_filters: vec!["peer", "from", "to"],
             capabilities: Capability::NAMES.into(),

@@ -188,6 +188,7 @@ impl Sim {
             || kind.is_issuers()
             || handle.peek().verdict != Verdict::Accepted
         {
+            self.suspect_misspelling(call, &transaction.request.operation, &handle)?;
             for name in [actor].into_iter().chain(to) {
                 self.note_named(call, name)?;
             }
