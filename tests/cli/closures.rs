@@ -16,6 +16,9 @@ fn a_closure_keeps_the_item_of_its_own_turn() {
         "for n in 0..3 { for m in [0] { made.push(|| n + m); } }",
         "for n in 0..3 { let inner = || || n; made.push(inner.call()); }",
         "let n = 0; while n < 3 { made.push(|| n); n += 1; }",
+        "let n = 0; while n < 3 { let read = || n; made += [read]; n += 1; }",
+        "let n = -1; for _item in [7, 8, 9] { n += 1; made.push(|| n); }",
+        "let item; for n in 0..3 { item = n; made.push(|| item); }",
         "let n = 0; do { made.push(|| n); n += 1; } until n == 3;",
         "let n = 0; loop { if n == 3 { break; } made.push(|| n); n += 1; }",
     ]
@@ -29,7 +32,9 @@ fn what_a_loop_only_adds_to_is_still_shared() {
         while n < 3 { made.push(|| total); total += 5; n += 1; }
         for m in 0..2 { made.push(|| total); total += m; }
         expect(made.map(|it| it.call())).eq([16, 16, 16, 16, 16]);";
-    judge("", &[(body, "pass", "")]);
+    let setting =
+        "let n = 0; while n < 4 { [1].for_each(|| { n += 1; }); n += 1; } expect(n).eq(4);";
+    judge("", &[(body, "pass", ""), (setting, "pass", "")]);
 }
 
 #[test]

@@ -53,3 +53,16 @@ fn the_parallel_recipe_gives_the_transcript_of_one_run() {
     assert!(output.status.success(), "{output:?}");
     assert_eq!(project.read("merged/transcript.jsonl"), project.transcript(&packs));
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn an_event_that_the_program_never_emitted_is_not_assumed() {
+    let project = Project::with_body(
+        r#"let sim = simulator(); expect(sim.register("alice", "usd").events[0].kind).eq("register");"#,
+    );
+    project.write("plain_token.py", read("scripts/examples/token/plain_token.py"));
+    let line = "p.rhai --backend 'exec:python3 plain_token.py'";
+    project.crun(line).exits(0);
+    project.edit("plain_token.py", "self.state.events.append(", "dict(");
+    project.crun(line).exits(1).says("`events` lack this `register`");
+}

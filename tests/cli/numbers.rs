@@ -36,6 +36,7 @@ fn a_float_does_not_round_a_large_integer() {
     all_hold(&[
         "{ let wei = 1_000_000_000_000_000_001; wei - 1e18 == 1 && wei / 1e18 > 1 && 1e18 + 1 == wei }",
         "{ let wei = 10 ** 18 + 1; wei *= 1.0; wei -= 1e18; wei == 1 }",
+        "{ let total = 0.0; total += 10 ** 18 + 1; total - 10 ** 18 == 1 && max(10 ** 18 + 1, 0.0) > 10 ** 18 }",
         "{ let small = 7; type_of(small * 0.5) == `f64` && small / 2 == 3 && small % 4 == 3 }",
         "{ let bits = 1; let n = 8; n >>= bits; n >> bits == 2 && big(8) >> bits == 4 && -1 >> 64 * bits == -1 }",
     ]);
@@ -73,11 +74,12 @@ fn numbers_in_text_are_ordered_by_value_or_refused() {
     all_hold(&[
         r#""100.00" > "20.00" && "-5" < "-3" && "-100" < "20" && "0x10" > "0x9" && "1e3" > "200""#,
         &format!(r#""1{}" > "5000000000000000000000""#, "0".repeat(77)),
-        r#"max("100", "20") == "100" && min("-1", "-2") == "-2" && "1.0" != "1.00""#,
+        r#"max("100", "20") == "100" && min("-1", "-2") == "-2" && "007" != "7""#,
         r#"["100.5", "20", "-3"].order() == ["-3", "20", "100.5"]"#,
         r#"{ let all = [dec("2.5"), 1, big(3), 0.5]; all.sort_desc(); all == [3, 2.5, 1, 0.5] }"#,
         r#"[0.3, 0.1, 0.2].order(|a, b| a - b) == [0.1, 0.2, 0.3] && [2, 1].order(|a, b| a < b) == [1, 2]"#,
-        r#"["b", "10", "9"].order() == ["10", "9", "b"]"#,
+        r#"["b", "10", "", "9"].order() == ["", "9", "10", "b"] && ["user9", "user10"].order() == ["user10", "user9"]"#,
+        r#"'a' > '9' && "user10" < "user9" && "INV-10" < "INV-9""#,
         r#""alice" < "bob" && "2027-01-05" < "2027-10-01" && "12345678" < "9abcdef0" && "tx_07" < "tx_10""#,
         r#"big(10) ** 19 == "10000000000000000000" && 5 < "10000000000000000000" && dec(5) < "20.00""#,
     ]);
@@ -89,6 +91,8 @@ fn numbers_in_text_are_ordered_by_value_or_refused() {
             (r#"expect("$100").le("$20")"#, "fail", misled),
             (r#"expect("1,000.00").le("2,00")"#, "fail", misled),
             (r#"expect("-5 USD").gt("-3 USD")"#, "fail", misled),
+            (r#"["$100", "$20"].sort()"#, "fail", misled),
+            (r#"expect("0.00").ne("0")"#, "fail", "are the same number"),
             (r#"expect("NaN").gt("100")"#, "fail", "text that is no number"),
             (r#"expect("100").ne(20)"#, "fail", "`dec(text)`"),
             ("[2, 1].sort(|a, b| ())", "error", "must return a number or a bool"),
@@ -116,6 +120,7 @@ fn numbers_are_never_joined() {
     );
     all_hold(&[
         r#"{ let n = "1"; n + "000" == "1000" && `${n}${n}` == "11" && n + "." + n == "1.1" }"#,
+        r#"{ let text = "0" + 5; text += "0"; text + "0" == "0500" }"#,
     ]);
 }
 

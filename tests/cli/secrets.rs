@@ -81,6 +81,10 @@ fn credentials_are_masked_wherever_they_turn_up_and_the_script_sees_them() {
         expect(session.access_token.len()).eq(10);
         api.request("echo", #{ who: "as " + session.access_token, jar: "c00kie-value", apiKey: "ak-third" });
         api.request("echo", #{ url: "db://ann:url-pass@db/x?api_key=in-query" });
+        api.request("echo", #{ headers: [["X-Api-Key", "in-pair"], #{ name: "Authorization", value: "Token 9944b091" }] });
+        let me = `me/${session.access_token}`;
+        on_call(#{ op: me }).deny("no");
+        expect(api.request(me)).rejected();
         expect(session).eq(#{ password: "never-sent" });"#,
         &[("login", &session)],
     );
@@ -96,6 +100,8 @@ fn credentials_are_masked_wherever_they_turn_up_and_the_script_sees_them() {
         "ak-third",
         "url-pass",
         "in-query",
+        "in-pair",
+        "9944b0",
         "never-sent",
     ] {
         run.omits(secret);
@@ -156,6 +162,13 @@ fn a_command_s_credentials_stay_out_of_the_rerun_line_and_the_log() {
     );
     run.exits(3).says("api=sh api.sh --mode strict --api-key <private> --token=<private>");
     run.says("started with --mode strict").omits("K3y-one").omits("t0k-two");
+    for words in [
+        r#"-c "sh api.sh --password K3y-one""#,
+        "api.sh -u ann:K3y-one",
+        "api.sh scheme://node/v3/K3y-one-0123456789",
+    ] {
+        project.crun(&format!("p.rhai --service 'api=sh {words}'")).exits(3).omits("K3y-one");
+    }
     everything(&project, "--service 'api=API_KEY=K3y-one sh api.sh'").exits(3).omits("K3y-one");
     Project::with_body("assert(false);")
         .crun("p.rhai --backend 'exec:sh b.sh --password K3y-one'")
@@ -247,6 +260,13 @@ fn a_counterexample_names_a_secret_by_reference_and_still_replays() {
     {
         let set_up =
             format!(r#"action("try", #{{ {choices} }}, |a| assert(a.values()[0].len() < 2));"#);
-        is_masked_and_replays(&set_up, "swordfish");
+        let project = is_masked_and_replays(&set_up, "swordfish");
+        let first = if choices.starts_with("word") { r#"secret("a")"# } else { r#""a""# };
+        project.edit("p.rhai", &format!("[{first}, "), "[").edit(
+            "p.rhai",
+            "] }",
+            &format!(", {first}] }}"),
+        );
+        project.crun("p.rhai").exits(1).says("saved earlier");
     }
 }

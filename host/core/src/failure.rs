@@ -85,7 +85,18 @@ fn change_sides(fault: &mut Fault, change: impl Fn(&str) -> String) {
 
 /// Keeps every column where it was, so that the caret under the line still points right.
 fn mask_source(source: &str, secrets: &Secrets, hides_numbers: bool) -> String {
-    let spans = secrets.spans(source);
+    let mut spans = secrets.spans(source);
+    // The run may have stopped before this call told it of the secret.
+    for (at, opening) in source.match_indices("secret(") {
+        let literal = &source[at + opening.len()..];
+        let length = match literal.strip_prefix('"') {
+            Some(text) => text.find('"').map_or(literal.len(), |end| end + 2),
+            None => {
+                literal.bytes().take_while(|byte| byte.is_ascii_digit() || *byte == b'_').count()
+            }
+        };
+        spans.push(at + opening.len()..at + opening.len() + length);
+    }
     let shown = |(at, c)| if spans.iter().any(|span| span.contains(&at)) { '#' } else { c };
     let source = String::from_iter(source.char_indices().map(shown));
     let in_word = |c: char| c.is_ascii_alphanumeric() || c == '_';

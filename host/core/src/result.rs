@@ -106,14 +106,11 @@ impl ScenarioResult {
     }
 }
 
-/// Begins what a skipped scenario lacks, if that is a program and not a backend's capability.
-pub const PACKAGE: &str = "package ";
-
 /// How a scenario's own run ended, which is what a transcript records.
 #[derive(Clone, Debug)]
 pub enum Ending {
     Passed,
-    /// With the capabilities that the backend lacks, or a [`PACKAGE`].
+    /// With the capabilities that the backend lacks.
     Skipped(Vec<String>),
     Stopped(Failure),
 }

@@ -28,10 +28,7 @@ pub fn count(number: usize, noun: &str) -> String {
 }
 
 pub(crate) fn skip_reason(lacking: &[String]) -> String {
-    match lacking.iter().find_map(|item| item.strip_prefix(crun_core::result::PACKAGE)) {
-        Some(package) => format!("install the package `{package}` to run the rest"),
-        None => format!("the backend lacks {}", lacking.join(", ")),
-    }
+    format!("the backend lacks {}", lacking.join(", "))
 }
 
 pub(crate) fn stack_line(place: &Place) -> String {

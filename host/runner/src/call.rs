@@ -7,7 +7,6 @@ use std::rc::Rc;
 use crun_core::figure::Figure;
 use crun_core::hooks::{Frame, Wire};
 use crun_core::outcome::Outcome;
-use crun_core::result::PACKAGE;
 use crun_core::secrets::Secrets;
 use crun_core::seed::Seed;
 use crun_core::step::Step;
@@ -117,11 +116,6 @@ impl Call<'_> {
         if let Some(figures) = &mut *self.scene.figures.borrow_mut() {
             figures.push(figure);
         }
-    }
-
-    /// Has the scenario reported as skipped for want of `package`, unless it fails.
-    pub fn lack(&self, package: &str) {
-        self.scene.lacking.borrow_mut().push(format!("{PACKAGE}{package}"));
     }
 
     pub fn scenario(&self) -> &str {

@@ -90,7 +90,7 @@ impl Host {
                 // An action's refusals are counted.
                 Exit::Condition(Condition::Accepted) => role != Role::Action,
                 Exit::Condition(_) | Exit::False => true,
-                Exit::Call(name, arguments) => role == Role::Body && is_predicate(name, arguments),
+                Exit::Call(name, arguments) => is_predicate(name, arguments),
                 Exit::Other => false,
             }
         });

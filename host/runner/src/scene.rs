@@ -68,8 +68,6 @@ pub(crate) struct Scene {
     pub dossiers: RefCell<Vec<Rc<dyn Dossier>>>,
     /// Present if a report will show them.
     pub figures: RefCell<Option<Box<Figures>>>,
-    /// What kept a part of the scenario from running.
-    pub lacking: RefCell<Vec<String>>,
     /// An invariant or a tracked subject is being evaluated.
     pub watching: Cell<bool>,
     pub broken_invariant: Cell<Option<Name>>,
@@ -164,13 +162,11 @@ impl Scene {
         self.hook_handles.borrow().iter().try_for_each(HookHandle::require_fired)?;
         self.invariants.borrow().iter().try_for_each(Invariant::require_checked)?;
         self.tracked.borrow().iter().try_for_each(Tracked::require_checked)?;
-        match self.checks.get() {
-            0 if self.lacking.borrow().is_empty() => {
-                Err(Fault::failed("the scenario checked nothing")
-                    .help("add an `expect`, an `assert` or an `invariant`"))
-            }
-            _ => Ok(()),
+        if self.checks.get() == 0 {
+            return Err(Fault::failed("the scenario checked nothing")
+                .help("add an `expect`, an `assert` or an `invariant`"));
         }
+        Ok(())
     }
 
     #[inline]

@@ -62,15 +62,12 @@ impl Worker {
         scene.figures = self.keeps_figures.then(Box::default).into();
         let scene = Rc::new(scene);
 
-        let mut lacking = vocabulary.lacking(&declaration.needs);
-        let mut result = Ok(());
-        if lacking.is_empty() {
-            result = self.play(job, listing, &scene);
-            lacking = scene.lacking.take();
-        }
-        if result.is_ok() && !lacking.is_empty() {
-            result = scene.recorder.borrow_mut().skip(&lacking);
-        }
+        let lacking = vocabulary.lacking(&declaration.needs);
+        let result = if lacking.is_empty() {
+            self.play(job, listing, &scene)
+        } else {
+            scene.recorder.borrow_mut().skip(&lacking)
+        };
         let ending = match result {
             Ok(()) if lacking.is_empty() => Ending::Passed,
             Ok(()) => Ending::Skipped(lacking),

@@ -184,6 +184,7 @@ impl Service {
             op: op.into(),
             args: to_json(&args, Reveal::Yes)?,
         });
+        self.note_credentials(call, &op.into(), Field::Other);
         self.note_credentials(call, &message.args, Field::Other);
         let mut step = Step::new(op);
         step.add("service", Argument::Text(&self.0.name));

@@ -9,9 +9,10 @@ const KEY: &str = "$private";
 #[derive(Serialize, Deserialize)]
 #[serde(untagged, deny_unknown_fields)]
 pub enum Reference {
-    /// One of the numbers that the pack's top level and the set-up made secret, and an offset.
+    /// One of the numbers that the pack's top level and the set-up made secret, by its place in
+    /// sorted order, and an offset.
     Secret { secret: usize, of: usize, plus: i64 },
-    /// One of the generator's choices.
+    /// One of the generator's choices, likewise.
     Choice { choice: usize, of: usize },
     /// A generated number that an action made secret. It follows from the seed in any case, so it
     /// is only kept from showing as digits.

@@ -4,13 +4,33 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::fields::{Field, looks_generated};
+use super::fields::{Field, looks_generated, without_scheme};
 use super::masked_spans;
 use crate::private::MARKER;
+
+/// The field of the value in a header that is written `[name, value]` or `{name, value}`.
+fn of_header(value: &Value) -> Option<Field> {
+    // `["password", "email"]` lists fields, and a header's name has a capital or a hyphen.
+    let is_header = |name: &&str| {
+        name.contains(|c: char| c.is_uppercase() || c == '-')
+            || matches!(*name, "authorization" | "cookie")
+    };
+    let name = match value {
+        Value::Array(pair) if pair.len() == 2 => pair[0].as_str().filter(is_header),
+        Value::Object(entries) if entries.contains_key("value") => {
+            entries.get("name").or(entries.get("key")).and_then(Value::as_str)
+        }
+        _ => None,
+    };
+    name.map(Field::of).filter(|field| !matches!(field, Field::Status | Field::Other))
+}
 
 /// Visits each credential in `value`, which stands in `field`.
 pub(super) fn for_each(value: &Value, field: Field, visit: &mut impl FnMut(&str)) {
     match value {
+        _ if let Some(header) = of_header(value) => {
+            for_each(value.get(1).unwrap_or(&value["value"]), header, visit);
+        }
         Value::Array(items) => items.iter().for_each(|item| for_each(item, field, visit)),
         Value::Object(entries) => {
             entries.iter().for_each(|(name, item)| for_each(item, field.inside(name), visit));
@@ -19,6 +39,7 @@ pub(super) fn for_each(value: &Value, field: Field, visit: &mut impl FnMut(&str)
         Value::String(text) => {
             if field.hides(value) {
                 visit(text);
+                visit(without_scheme(text));
                 // A cookie's value comes back without its name and its attributes.
                 let values = text.split(';').filter_map(|pair| Some(pair.split_once('=')?.1));
                 values.filter(|value| looks_generated(value)).for_each(&mut *visit);
@@ -31,6 +52,9 @@ pub(super) fn for_each(value: &Value, field: Field, visit: &mut impl FnMut(&str)
 
 /// Masks each credential in `value`, which stands in `field`.
 pub fn mask(value: &mut Value, field: Field) {
+    if let Some(header) = of_header(value) {
+        return mask(if value.is_array() { &mut value[1] } else { &mut value["value"] }, header);
+    }
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| mask(item, field)),
         Value::Object(entries) => {
@@ -63,11 +87,12 @@ pub fn mask_command(words: &[String]) -> Vec<String> {
 }
 
 fn spans_in_command(words: &[String]) -> impl Iterator<Item = Vec<Range<usize>>> {
-    let mut after_option = Field::Other;
+    let (mut after_option, mut after_user) = (Field::Other, false);
     words.iter().map(move |word| {
         // The padding of a key in base 64 makes no name of it.
         let start = word.trim_end_matches('=').find('=').map_or(0, |at| at + 1);
         let is_option = start == 0 && word.starts_with('-');
+        let is_login = std::mem::replace(&mut after_user, matches!(word.as_str(), "-u" | "--user"));
         let announced = if is_option { of_option(word) } else { Field::Other };
         let announced = std::mem::replace(&mut after_option, announced);
         let field = if start > 0 && !is_credential(announced) {
@@ -80,11 +105,35 @@ fn spans_in_command(words: &[String]) -> impl Iterator<Item = Vec<Range<usize>>>
         let is_name = value.contains(['/', '\\', '.', ':']) || std::path::Path::new(value).exists();
         let is_key = value.len() >= 16 && looks_generated(value) && !is_name;
         let mut spans = in_text(word);
+        spans.extend(in_argument(word, is_login));
         spans.extend(
             (!is_option && (field.hides_text(value) || is_key)).then_some(start..word.len()),
         );
         spans
     })
+}
+
+/// In `user:password`, in the path of a URL, or in a command for `sh -c`.
+fn in_argument(word: &str, is_login: bool) -> Vec<Range<usize>> {
+    let parts = match word.split_once(':') {
+        _ if word.contains(' ') => {
+            let inner = Vec::from_iter(word.split(' ').map(String::from));
+            let spans = word.split(' ').zip(Vec::from_iter(spans_in_command(&inner)));
+            spans.flat_map(|(word, spans)| spans.into_iter().map(|span| &word[span])).collect()
+        }
+        Some((_, password)) if is_login => vec![password],
+        Some((_, url)) if url.starts_with("//") => {
+            let is_key =
+                |part: &&str| part.len() >= 16 && !part.contains('.') && looks_generated(part);
+            url.split(['/', '?', '&', '=']).filter(is_key).collect()
+        }
+        _ => Vec::new(),
+    };
+    parts
+        .into_iter()
+        .filter_map(|part| word.substr_range(part))
+        .map(|span| span.start..span.end)
+        .collect()
 }
 
 fn is_credential(field: Field) -> bool {
@@ -95,13 +144,13 @@ fn is_credential(field: Field) -> bool {
 fn of_option(name: &str) -> Field {
     let name = name.trim_end_matches('=').to_ascii_lowercase();
     match Field::of(&name) {
-        Field::MaybeCredential => Field::Credential,
+        Field::MaybeCredential | Field::Session | Field::Code => Field::Credential,
         _ if name.ends_with("key") || name.ends_with("pass") => Field::Credential,
         field => field,
     }
 }
 
-/// Where free text holds a credential: after its name or `Bearer`, in a URL, or as a JWT.
+/// Where free text holds a credential: after its name or `Bearer`, in a URL, or by its shape.
 pub(super) fn in_text(text: &str) -> Vec<Range<usize>> {
     let named = memchr::memchr2_iter(b'=', b':', text.as_bytes());
     let mut spans =
@@ -127,8 +176,22 @@ pub(super) fn in_text(text: &str) -> Vec<Range<usize>> {
             spans.extend((text[value.clone()].split('.').count() >= 3).then_some(value));
         }
     }
+    for prefix in KEY_PREFIXES {
+        let keys = text.match_indices(prefix).map(|(at, _)| bare_value(text, at));
+        spans.extend(keys.filter(|key| key.len() >= prefix.len() + 8));
+    }
+    if let Some((before, key)) = text.split_once(PEM_LABEL)
+        && !before.ends_with("END ")
+    {
+        let start = text.len() - key.len();
+        spans.push(start..start + key.rfind("-----END").unwrap_or(key.len()));
+    }
     spans
 }
+
+/// Those of Stripe's and GitHub's keys, which many other services copy.
+const KEY_PREFIXES: [&str; 5] = ["sk_live_", "sk_test_", "rk_live_", "whsec_", "ghp_"];
+const PEM_LABEL: &str = "PRIVATE KEY-----";
 
 /// No name or bare credential is longer, and the limit keeps a search linear.
 const LONGEST_NAME: usize = 64;
@@ -150,9 +213,12 @@ fn after_name(text: &str, at: usize) -> Option<Range<usize>> {
             let inside = rest[1..].split(quote).next()?.trim_end_matches('\\');
             (field, start + 1..start + 1 + inside.len())
         }
+        '[' if field == Field::Credential => (field, start + 1..start + rest.find(']')?),
         // `password: too short` is a sentence.
         _ if text[at..].starts_with(": ") || start > at + 1 => {
-            (Field::MaybeCredential, bare_value(text, start))
+            let scheme =
+                ["Token ", "token ", "ApiKey "].into_iter().find(|it| rest.starts_with(it));
+            (Field::MaybeCredential, bare_value(text, start + scheme.map_or(0, str::len)))
         }
         _ => (field, bare_value(text, start)),
     };

@@ -15,6 +15,8 @@ use crate::private::{MARKER, Piece, PrivateText};
 /// So much of a secret is recognised where a long message has cut it off.
 const SHORTEST_CUT: usize = 6;
 
+const SHORTEST_CREDENTIAL: usize = 6;
+
 /// Secrets of any size, to be recognised where they come back as plain data.
 #[derive(Clone, Default)]
 pub struct Echoes {
@@ -53,7 +55,7 @@ impl Echoes {
         self.numbers.extend(numerals::forms(number));
     }
 
-    /// Also as JSON escapes it, and line by line, which is how a log shows it.
+    /// Also as JSON, a string literal or a URL escapes it, and line by line, as a log shows it.
     pub fn add_text(&mut self, text: &str) {
         let text = text.trim();
         if text.is_empty() || text.contains(MARKER) {
@@ -68,6 +70,14 @@ impl Echoes {
         let lines = text.lines().map(str::trim).filter(|line| is_distinctive(line));
         for form in [text, escaped, &in_ascii(escaped)].into_iter().chain(lines) {
             self.texts.insert(form.to_ascii_lowercase());
+        }
+        if text.bytes().any(|byte| !byte.is_ascii_alphanumeric() && !b"-_.".contains(&byte)) {
+            let literal = text.replace('\\', "\\\\").replace('\'', "\\'");
+            // Encoders differ in what they leave alone.
+            let in_urls = ["~", "~/", "~!*'()", "*"].map(|kept| percent_encoded(text, kept));
+            let in_forms = in_urls.clone().map(|form| form.replace("%20", "+"));
+            let forms = [literal].into_iter().chain(in_urls).chain(in_forms);
+            self.texts.extend(forms.map(|form| form.to_ascii_lowercase()));
         }
     }
 
@@ -88,7 +98,16 @@ impl Echoes {
 
     /// Adds the usual credentials in `value`, which stands in `field`.
     pub fn add_credentials(&mut self, value: &Value, field: Field) {
-        credentials::for_each(value, field, &mut |text| self.add_text(text));
+        // A shorter one would hide a role or a balance that equals it, and any change in that.
+        let may_be_echoed = |text: &str| match text.parse::<u64>() {
+            Ok(number) => number > 999 && !number.is_multiple_of(100),
+            Err(_) => text.len() >= SHORTEST_CREDENTIAL,
+        };
+        credentials::for_each(value, field, &mut |text| {
+            if may_be_echoed(text) {
+                self.add_text(text);
+            }
+        });
     }
 
     /// Masks these secrets, and the usual credentials, in what a program has printed.
@@ -161,6 +180,14 @@ pub(super) fn is_large(form: &str) -> bool {
 fn is_distinctive(secret: &str) -> bool {
     let is_word = secret.chars().all(|c| c.is_alphabetic() || c == '_');
     secret.len() >= if is_word { 12 } else { 6 }
+}
+
+fn percent_encoded(text: &str, kept: &str) -> String {
+    let is_kept = |c: char| c.is_ascii_alphanumeric() || "-_.".contains(c) || kept.contains(c);
+    let encoded = |byte: u8| {
+        if is_kept(byte.into()) { char::from(byte).into() } else { format!("%{byte:02x}") }
+    };
+    text.bytes().map(encoded).collect()
 }
 
 /// As Python's JSON writer spells it.

@@ -1,5 +1,8 @@
 //! What the name of a field says of its value.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
 use serde_json::Value;
 
 use crate::Name;
@@ -11,50 +14,73 @@ pub enum Field {
     Credential,
     /// Its text is secret, and its number is a count, as for `cookies`.
     Credentials,
-    /// Secret only if it looks generated: a `token` may be a currency.
+    /// Secret if it has a digit. A `cvc` may be `pass`, and an `otp` may be `sent`.
+    Code,
+    /// Secret only if it looks generated: an `authorization` may be `approved`.
     MaybeCredential,
+    /// The same, and so is its `id`. A `token` may be a currency.
+    Session,
     /// A status, a count or a kind, which a small secret equals only by chance.
     Status,
     Other,
 }
+
+/// Each is a name's last word, or the end of one that is written without a break.
+const CREDENTIALS: &str = "password passwd passphrase secret apikey accesstoken authtoken \
+    refreshtoken apitoken privatekey privkey secretkey accesskey mnemonic";
+const SECRET_TOKENS: &str =
+    "access refresh id auth session bearer api csrf xsrf security reset login oauth jwt";
+const SECRET_KEYS: &str = "api private priv secret access signing encryption master session auth \
+    license subscription hmac webhook";
+/// A token of these kinds is a place in a list, or an asset.
+const PUBLIC_TOKENS: &str = "page next continuation idempotency from to base quote reward asset \
+    input output fee collateral buy sell";
+const STATUSES: &str = "status state code reason error type kind currency count length len size \
+    index page version id seq sequence nonce decimals attempts retries calls items entries rows \
+    requests events errors users accounts orders payments transactions transfers holds";
+
+/// By a name's last two words, of which the first is empty if any will do.
+static NAMES: LazyLock<HashMap<(&str, &str), Field>> = LazyLock::new(|| {
+    let rows = [
+        ("", CREDENTIALS, Field::Credential),
+        ("", "pwd pw pass jwt", Field::Credential),
+        (SECRET_TOKENS, "token", Field::Credential),
+        (SECRET_KEYS, "key", Field::Credential),
+        ("password", "hash confirmation confirm", Field::Credential),
+        ("seed recovery", "phrase", Field::Credential),
+        ("", "cookie cookies credential credentials passwords secrets", Field::Credentials),
+        (SECRET_TOKENS, "tokens", Field::Credentials),
+        (SECRET_KEYS, "keys", Field::Credentials),
+        ("", "pin otp totp cvv cvc passcode", Field::Code),
+        ("pin otp recovery", "code", Field::Code),
+        ("", "authorization auth bearer", Field::MaybeCredential),
+        ("", "token tokens session sessionid sid", Field::Session),
+        ("session", "id", Field::Session),
+        ("", STATUSES, Field::Status),
+        (PUBLIC_TOKENS, "token", Field::Other),
+    ];
+    let mut names = HashMap::default();
+    for (firsts, lasts, field) in rows {
+        for first in firsts.split(' ') {
+            names.extend(lasts.split(' ').map(|last| ((first, last), field)));
+        }
+    }
+    names
+});
 
 impl Field {
     /// The last words of the name count, in any letter case and with any separator.
     pub fn of(name: &str) -> Self {
         let mut words = words_from_the_end(name);
         let (last, before) = (words.next().unwrap_or_default(), words.next().unwrap_or_default());
-        match (before.as_str(), last.as_str()) {
-            (
-                _,
-                "password" | "passwd" | "pwd" | "passphrase" | "passcode" | "secret" | "apikey",
-            )
-            | (_, "pin" | "otp" | "totp" | "cvv" | "cvc" | "jwt" | "mnemonic" | "pgpassword")
-            | (_, "accesstoken" | "authtoken" | "refreshtoken" | "privatekey" | "secretkey")
-            | ("access" | "refresh" | "id" | "auth" | "session" | "bearer" | "api", "token")
-            | ("csrf" | "xsrf" | "security" | "reset" | "login" | "oauth" | "jwt", "token")
-            | ("api" | "private" | "secret" | "access" | "signing" | "encryption", "key")
-            | ("master" | "session" | "auth" | "license" | "subscription", "key")
-            | ("password", "hash" | "confirmation" | "confirm")
-            | ("seed" | "recovery", "phrase")
-            | ("pin" | "otp" | "recovery", "code") => Self::Credential,
-            (_, "cookie" | "cookies" | "credential" | "credentials" | "passwords" | "secrets")
-            | ("api" | "private" | "secret", "keys")
-            | ("access" | "refresh" | "api", "tokens") => Self::Credentials,
-            ("page" | "next" | "continuation" | "idempotency", "token") => Self::Other,
-            (
-                _,
-                "token" | "authorization" | "auth" | "bearer" | "session" | "sessionid" | "sid",
-            )
-            | ("session", "id") => Self::MaybeCredential,
-            (
-                _,
-                "status" | "state" | "code" | "reason" | "error" | "type" | "kind" | "currency",
-            )
-            | (_, "count" | "length" | "len" | "size" | "index" | "page" | "version" | "id")
-            | (_, "seq" | "sequence" | "nonce" | "decimals" | "attempts" | "retries" | "calls")
-            | (_, "items" | "entries" | "rows" | "requests" | "events" | "errors" | "users")
-            | (_, "accounts" | "orders" | "payments" | "transactions" | "transfers" | "holds")
-            | ("num" | "n" | "count" | "of", _) => Self::Status,
+        let names: &HashMap<(&str, &str), Field> = &NAMES;
+        let known = |before| names.get(&(before, last.as_str())).copied();
+        match before.as_str() {
+            "num" | "n" | "count" | "of" | "has" | "failed" => Self::Status,
+            before if let Some(field) = known(before).or_else(|| known("")) => field,
+            _ if last.len() > 8 && CREDENTIALS.split(' ').any(|end| last.ends_with(end)) => {
+                Self::Credential
+            }
             _ => Self::Other,
         }
     }
@@ -64,27 +90,34 @@ impl Field {
         let logs_in =
             |word: Name| matches!(&*word, "login" | "signin" | "authenticate" | "refresh");
         match Self::of(op) {
-            Self::Credential | Self::Credentials => Self::MaybeCredential,
-            Self::Other if words_from_the_end(op).any(logs_in) => Self::MaybeCredential,
-            field => field,
+            Self::Status => Self::Status,
+            Self::Other if !words_from_the_end(op).any(logs_in) => Self::Other,
+            _ => Self::MaybeCredential,
         }
     }
 
     /// For the entry `name` of a map that stands in this field.
     pub fn inside(self, name: &str) -> Self {
-        match (self, Self::of(name)) {
-            (Self::Credential | Self::Credentials, Self::Other | Self::MaybeCredential) => {
+        match (self, Self::of(name), name) {
+            (_, field, "user" | "username" | "name" | "email" | "login") => field,
+            (Self::Credential | Self::Credentials, Self::Other | Self::Session, _) => {
                 Self::Credentials
             }
-            (_, field) => field,
+            (Self::Session, _, "id")
+            | (Self::Session | Self::MaybeCredential, _, "value" | "key" | "access" | "refresh") => {
+                Self::MaybeCredential
+            }
+            (_, field, _) => field,
         }
     }
 
-    /// Whether a string or a number in this field is a credential.
+    /// Whether a string or a number in this field is a credential. A small number is a count.
     pub fn hides(self, value: &Value) -> bool {
         match value {
             Value::String(text) => self.hides_text(text),
-            Value::Number(_) => self == Self::Credential,
+            Value::Number(number) => {
+                matches!(self, Self::Credential | Self::Code) && number.as_str().len() > 2
+            }
             _ => false,
         }
     }
@@ -92,22 +125,28 @@ impl Field {
     pub(super) fn hides_text(self, text: &str) -> bool {
         match self {
             Self::Credential | Self::Credentials => !text.is_empty(),
-            Self::MaybeCredential => looks_generated(text),
+            Self::Code => text.contains(|c: char| c.is_ascii_digit()),
+            Self::MaybeCredential | Self::Session => looks_generated(without_scheme(text)),
             Self::Status | Self::Other => false,
         }
     }
 }
 
+/// The key in `Token 9944b0` or `ApiKey 9944b0`.
+pub(super) fn without_scheme(text: &str) -> &str {
+    let is_scheme = |word: &str| word.bytes().all(|byte| byte.is_ascii_alphabetic());
+    text.split_once(' ').filter(|(scheme, _)| is_scheme(scheme)).map_or(text, |(_, key)| key)
+}
+
 /// Unlike a word, a currency's symbol or a token's address on a chain.
 pub(super) fn looks_generated(text: &str) -> bool {
-    let has = |class: fn(&u8) -> bool| text.as_bytes().iter().any(class);
+    let count = |class: fn(&u8) -> bool| text.bytes().filter(class).count();
+    let (lower, upper) = (count(u8::is_ascii_lowercase), count(u8::is_ascii_uppercase));
     let is_address = text.len() == 42 && text.starts_with("0x")
-        || text.len() == 56 && text.starts_with(['C', 'G']) && !has(u8::is_ascii_lowercase);
+        || text.len() == 56 && text.starts_with(['C', 'G']) && lower == 0;
     // A status such as `SessionBindingMismatch` has few capitals, and one with `_` has short words.
-    let capitals = text.bytes().filter(u8::is_ascii_uppercase).count();
-    let is_jumble = has(u8::is_ascii_lowercase) && capitals * 4 > text.len()
-        || text.bytes().all(|byte| byte.is_ascii_lowercase());
-    let is_long = text.len() >= 20 && is_jumble || text.len() >= 8 && has(u8::is_ascii_digit);
+    let is_jumble = lower > 0 && upper * 4 > text.len() || lower == text.len();
+    let is_long = text.len() >= 20 && is_jumble || text.len() >= 8 && count(u8::is_ascii_digit) > 1;
     is_long && !is_address && !text.contains(' ')
 }
 

@@ -86,6 +86,7 @@ impl Secrets {
         self.layers().any(|layer| !layer.amounts.borrow().is_empty())
     }
 
+    #[inline]
     pub fn has_echoes(&self) -> bool {
         self.layers().any(|layer| !layer.echoes.borrow().is_empty())
     }
@@ -126,7 +127,7 @@ impl Secrets {
 
     /// Masks the secrets in `value`, which stands in `field`.
     pub fn mask_data(&self, value: &mut Value, field: Field) {
-        let is_status = matches!(field, Field::Status | Field::MaybeCredential);
+        let is_status = matches!(field, Field::Status | Field::MaybeCredential | Field::Session);
         let scope = if is_status { Scope::Distinctive } else { Scope::All };
         match value {
             Value::String(text) => {

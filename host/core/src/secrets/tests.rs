@@ -60,6 +60,7 @@ fn text_is_masked_in_any_case_escaped_cut_short_or_inside_another_secret() {
         ("xK-7HQ\"éx", "x<private>x"),
         (r#"got "k-7Hq\"\u00e9""#, "got \"<private>\""),
         ("k-7Hq\"é-and-less", "<private>-and-less"),
+        ("?k=k-7Hq%22%C3%A9&", "?k=<private>&"),
         ("abc, abcd, line two 2", "<private>, abcd, <private>"),
         ("so line one ...", "so <private> ..."),
     ] {
@@ -70,12 +71,23 @@ fn text_is_masked_in_any_case_escaped_cut_short_or_inside_another_secret() {
 #[test]
 fn credentials_are_known_by_their_names_and_shapes() {
     let none = Secrets::default();
-    for name in ["password", "newPassword", "X-API-Key", "APIKey", "client_secret", "Set-Cookie"] {
+    for name in [
+        "password",
+        "newPassword",
+        "X-API-Key",
+        "APIKey",
+        "client_secret",
+        "Set-Cookie",
+        "privKey",
+        "clientsecret",
+    ] {
         assert_eq!(recorded(&none, json!({ name: "a" })), json!({ name: MARKER }), "{name}");
     }
     let public = json!({
         "token": "usd", "token_type": "bearer", "has_password": true, "cookies": 2, "key": "a",
         "authorization": "approved", "idempotency_key": "8f14e45fceea167a", "spin": 4,
+        "cvc": "pass", "failed_pin": 3, "auth": "3ds_required", "to_token": "So11111111111111111111111112",
+        "credentials": { "username": "ann" }, "required": ["password", "email"],
         "reward_token": "0x5fbdb2315678afecb367f032d93f642f64180aa3", "note": "password: too short",
     });
     assert_eq!(recorded(&none, public.clone()), public);
@@ -85,10 +97,27 @@ fn credentials_are_known_by_their_names_and_shapes() {
         ("db://admin:p@localhost:5432/x", "db://admin:<private>@localhost:5432/x"),
         ("{'api_key': 'a b'}", "{'api_key': '<private>'}"),
         ("token: 8f14e45fceea167a", "token: <private>"),
+        ("Authorization: Token 9944b091", "Authorization: Token <private>"),
+        ("key sk_live_4eC39HqLyj", "key <private>"),
         ("as eyJh.eyJz.c2ln then", "as <private> then"),
     ] {
         assert_eq!(none.mask(text), masked);
     }
+}
+
+#[test]
+fn a_short_credential_hides_no_role_or_balance_that_equals_it() {
+    let (secrets, mut echoes) = (Secrets::default(), Echoes::default());
+    let sent = json!({ "password": "admin", "pin": "1000", "tokens": { "access": "at-5f2a9c11" } });
+    echoes.add_credentials(&sent, Field::Other);
+    secrets.add_echoes(&echoes);
+    assert_eq!(
+        recorded(
+            &secrets,
+            json!({ "role": "admin", "balance": 1000, "pin": 1000, "as": "at-5f2a9c11" })
+        ),
+        json!({ "role": "admin", "balance": 1000, "pin": MARKER, "as": MARKER })
+    );
 }
 
 #[test]

@@ -53,7 +53,7 @@ impl Recorder {
 
     pub fn operation(&mut self, step: &Step, outcome: &Outcome) -> Result<()> {
         self.line(|line| {
-            line.raw(r#"{"op":"#).text(step.name).raw(r#","args":{"#);
+            line.raw(r#"{"op":"#).name(step.name).raw(r#","args":{"#);
             line.each(&step.arguments, |line, (key, argument)| {
                 line.raw("\"").raw(key).raw("\":");
                 match argument {
@@ -74,7 +74,7 @@ impl Recorder {
                 line.raw(",").text(key).raw(":").data(&value, Field::Status);
             }
             line.raw(r#","call":{"#).each(frame, |line, (key, value)| {
-                line.text(key).raw(":").text(value);
+                line.text(key).raw(":").name(value);
             });
             line.raw("}}");
         })
@@ -197,6 +197,16 @@ impl Line<'_> {
             write(self, item);
         }
         self
+    }
+
+    /// An op may be a path with a credential in it.
+    #[inline]
+    fn name(&mut self, text: &str) -> &mut Self {
+        if self.0.secrets.has_echoes() {
+            self.data(&text.into(), Field::Status)
+        } else {
+            self.text(text)
+        }
     }
 
     /// A name or a reason, which may have been built from a secret.

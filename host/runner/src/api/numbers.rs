@@ -39,6 +39,11 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         /// -1, 0 or 1.
         plain "sign"(number: Big) => number.0.cmp(&0_i64.into()) as i64,
         plain "sign"(number: Dec) => number.0.cmp(&0_i64.into()) as i64,
+        /// Whether it is 0.
+        plain "is_zero"(number: Big) => number.0 == 0_i64.into(),
+        plain "is_zero"(number: Dec) => number.0 == 0_i64.into(),
+        /// Always true, so that one test serves a float and a `dec`.
+        plain "is_finite"(_number: Dec) => true,
         /// Its digits in base 16, with no `0x`.
         anywhere "to_hex"(_, _, number: Big) => number.0.to_hex(),
     }

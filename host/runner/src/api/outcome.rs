@@ -21,6 +21,8 @@ pub struct OutcomeHandle(Rc<Held>);
 /// The detail of an outcome whose reason can be any text.
 pub struct OpenReasons;
 
+type Confirm = dyn FnOnce(&[Event]) -> Result<()>;
+
 struct Held {
     outcome: Outcome,
     detail: Option<Rc<dyn Any>>,
@@ -33,6 +35,7 @@ struct Held {
     lost_refusal: Option<OutcomeHandle>,
     /// Why it was most likely refused for a slip of the script's.
     slip: Cell<Option<Fault>>,
+    confirm_events: Cell<Option<Box<Confirm>>>,
 }
 
 impl OutcomeHandle {
@@ -50,8 +53,17 @@ impl OutcomeHandle {
             }
             _ => None,
         };
-        let slip = None.into();
-        Self(Rc::new(Held { outcome, detail, was_read, was_checked, whole, lost_refusal, slip }))
+        let (slip, confirm_events) = (None.into(), None.into());
+        Self(Rc::new(Held {
+            outcome,
+            detail,
+            was_read,
+            was_checked,
+            whole,
+            lost_refusal,
+            slip,
+            confirm_events,
+        }))
     }
 
     /// This outcome if it is a refusal, or else the refusal that it lost.
@@ -64,6 +76,17 @@ impl OutcomeHandle {
     /// then holds.
     pub fn suspect_slip(&self, slip: Fault) {
         self.0.slip.set(Some(slip));
+    }
+
+    /// For events that the system has not vouched for: `confirm` runs when a script first reads them.
+    pub fn confirm_events_with(&self, confirm: impl FnOnce(&[Event]) -> Result<()> + 'static) {
+        self.0.confirm_events.set(Some(Box::new(confirm)));
+    }
+
+    fn confirmed_events(&self) -> Result<Array> {
+        let events = &self.peek().events;
+        self.whole().confirm_events.take().map_or(Ok(()), |confirm| confirm(events))?;
+        Ok(events_to_array(events))
     }
 
     pub(super) fn take_slip(&self) -> Option<Fault> {
@@ -191,6 +214,7 @@ fn is_near_miss(kind: &Dynamic, name: &str, known: &[&str]) -> bool {
 }
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
+    let h = host.clone();
     script_type! { engine, host, "Outcome", outcome: OutcomeHandle;
         /// The operation took effect. Exactly one of `accepted`, `rejected` and `lost` is true.
         "accepted" => outcome.read().verdict == Verdict::Accepted,
@@ -214,7 +238,7 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         /// A service's reply; otherwise `()`.
         "value" => outcome.peek().value.as_deref().map_or(Dynamic::UNIT, from_json),
         /// What the operation emitted, as maps.
-        "events" => events_to_array(&outcome.peek().events),
+        "events" => outcome.confirmed_events().map_err(|fault| h.halt(fault)),
         /// An outcome for each copy that reached the engine: two under `duplicate`, none under
         /// `drop`.
         "deliveries" => deliveries(outcome),

@@ -19,13 +19,21 @@ pub(crate) struct Attempts {
 #[derive(Clone, Default)]
 pub(super) struct Successes(pub Vec<(Name, bool)>);
 
+/// An op such as `orders/17` is one operation, whatever id or secret follows its name.
+fn without_arguments(operation: &str) -> &str {
+    let mut words = operation.split(|c: char| c.is_ascii_digit() || matches!(c, '/' | '?' | '='));
+    words.find(|word| !word.is_empty()).unwrap_or_default()
+}
+
 impl Attempts {
     #[inline]
     pub fn note(&self, operation: &str, outcome: &OutcomeHandle) {
         if self.are_watched.get() {
             // What a hook refuses or loses is the script's own doing.
             let is_refused = outcome.peek().refusal().is_some_and(|it| it.stage != Stage::Hook);
-            self.made.borrow_mut().push((operation.into(), is_refused.then(|| outcome.clone())));
+            self.made
+                .borrow_mut()
+                .push((without_arguments(operation).into(), is_refused.then(|| outcome.clone())));
         }
     }
 

@@ -11,14 +11,15 @@ use super::Fuzzing;
 use super::action::Generator;
 use super::stage::Stage;
 use crate::scene::Scene;
-use crate::value::{Reveal, from_json, to_json};
+use crate::value::{Reveal, from_json, to_json, to_literal};
 
 /// A number within a hundredth of a secret gives it away.
 const NEARNESS: u64 = 100;
 
 /// Turns one run's arguments into what is saved of them, and back.
 pub(super) struct References {
-    /// The numbers that the top level and the set-up made secret, in that order.
+    /// The numbers that the top level and the set-up made secret. They are sorted, as choices
+    /// are, so that a reference outlives a change of their order.
     declared: Vec<i64>,
     /// All that the run holds secret, but for the amounts that it drew.
     secrets: Secrets,
@@ -30,6 +31,8 @@ impl Stage<'_> {
         let mut declared = self.pack.files.secrets.borrow().clone();
         declared.extend(&*fuzzing.set_up_secrets.borrow());
         declared.retain(|secret| *secret != 0);
+        declared.sort_unstable();
+        declared.dedup();
         let secrets = scene.secrets.with_echoes_alone(&fuzzing.step_secrets.borrow());
         References {
             declared,
@@ -50,7 +53,9 @@ impl References {
             return Ok(plain);
         }
         let reference = match (generator, value.as_int()) {
-            (Generator::Choice(items), _) if let Some(choice) = position(items, &plain) => {
+            (Generator::Choice(items), _)
+                if let Some(choice) = position(&sorted(items), &plain) =>
+            {
                 Reference::Choice { choice, of: items.len() }
             }
             _ if let Some(near) = near => near,
@@ -90,7 +95,7 @@ impl References {
                 position(items, saved).map_or_else(|| from_json(saved), |at| items[at].clone()),
             ),
             Some(Reference::Choice { choice, of }) => {
-                items.get(choice).filter(|_| items.len() == of).cloned()
+                sorted(items).get(choice).filter(|_| items.len() == of).cloned()
             }
             Some(Reference::Secret { secret, of, plus }) => {
                 let secret = self.declared.get(secret).filter(|_| self.declared.len() == of);
@@ -104,9 +109,15 @@ impl References {
             Fault::input(format!(
                 "a saved counterexample can no longer be replayed: its private `{parameter}` is named by its place among secrets or choices, and their number has changed"
             ))
-            .help("correct the place, which counts from 0, and `of` in that file; or delete the entry")
+            .help("correct the place, which counts from 0 in sorted order, and `of` in that file; or delete the entry")
         })
     }
+}
+
+fn sorted(items: &[Dynamic]) -> Vec<Dynamic> {
+    let mut items = items.to_vec();
+    items.sort_by_cached_key(|item| to_literal(item, Reveal::Yes).ok());
+    items
 }
 
 fn position(items: &[Dynamic], wanted: &Value) -> Option<usize> {

@@ -3,13 +3,13 @@
 use std::any::{TypeId, type_name};
 
 use crun_core::limits::{CALL_DEPTH, EXPRESSION_DEPTH};
-use crun_core::private::{MARKER, Private};
+use crun_core::private::{MARKER, Private, PrivateText};
 use crun_core::{Fault, vocabulary};
 use rhai::{Dynamic, Engine, EvalAltResult, ParseError, ParseErrorType};
 
 use crate::catalogue::types;
 use crate::host::{Host, place};
-use crate::value::{self, Reveal};
+use crate::value::{self, Big, Dec, Reveal};
 
 pub(crate) fn syntax(file: &str, error: &ParseError) -> Fault {
     let fault = match error.err_type() {
@@ -72,10 +72,18 @@ pub(super) fn describe(
         E::ErrorArithmetic(message, _) if message.contains("overflow") => {
             Fault::input(message.as_str()).help("an integer has 64 bits; `big(x)` has more")
         }
-        other => {
-            Fault::input(other.to_string().replace(type_name::<Private>(), "a private number"))
-        }
+        other => Fault::input(with_plain_types(&other.to_string())),
     }
+}
+
+fn with_plain_types(message: &str) -> String {
+    let types = [
+        (type_name::<PrivateText>(), "private text"),
+        (type_name::<Private>(), "a private number"),
+        (type_name::<Big>(), "a big"),
+        (type_name::<Dec>(), "a dec"),
+    ];
+    types.iter().fold(message.into(), |message, (rust, plain)| message.replace(rust, plain))
 }
 
 pub(crate) fn hidden_constant(name: &str) -> Fault {
@@ -115,7 +123,7 @@ fn words(source: &str) -> impl Iterator<Item = &str> {
 /// `signature` is Rhai's: the name, then the argument types in brackets.
 fn missing_function(host: &Host, engine: &Engine, signature: &str) -> Fault {
     let Some((path, arguments)) = signature.split_once(" (") else {
-        return Fault::input(signature.replace(type_name::<Private>(), "a private number"));
+        return Fault::input(with_plain_types(signature));
     };
     let name = path.rsplit("::").next().unwrap_or(path);
     let arguments = arguments.replace("&str | ImmutableString | String", "string");
@@ -159,7 +167,10 @@ fn missing_function(host: &Host, engine: &Engine, signature: &str) -> Fault {
         }
         return fault;
     }
-    mismatch.help(format!("it is defined as: {}", same_name.join(", ")))
+    let is_exact = arguments.split([',', ' ', ')']).any(|given| matches!(given, "big" | "dec"));
+    let conversion =
+        if is_exact { "; an exact number has `.to_int()` and `.to_float()`" } else { "" };
+    mismatch.help(format!("it is defined as: {}{conversion}", same_name.join(", ")))
 }
 
 fn parameter_name(host: &Host, id: TypeId) -> &'static str {

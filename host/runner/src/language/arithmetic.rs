@@ -39,7 +39,11 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
                 Ok((Comparer::new(None).equal(it[0], it[1]) == Ok(true)).into())
             });
         }
-        for (name, change) in [("-", Number::negated as fn(&_) -> _), ("abs", Number::abs)] {
+        for (name, change) in [
+            ("-", Number::negated as fn(&_) -> _),
+            ("abs", Number::abs),
+            ("+", |it| Ok(it.clone())),
+        ] {
             register_form(engine, host, name, &[exact], move |it| {
                 Ok(operand(name, it[0])?.map(change)?.into_dynamic())
             });
@@ -113,7 +117,7 @@ pub(super) fn exact_operand(a: &Dynamic, operator: Operator, b: Dynamic) -> Resu
 }
 
 #[inline]
-fn apply(a: &Dynamic, operator: Operator, b: &Dynamic) -> Result<Dynamic> {
+pub(super) fn apply(a: &Dynamic, operator: Operator, b: &Dynamic) -> Result<Dynamic> {
     let (a, b) = (operand(operator.name(), a)?, operand(operator.name(), b)?);
     let is_private = a.is_private || b.is_private;
     let number = a.number.apply(operator, &b.number).map_err(|fault| fault.private(is_private))?;

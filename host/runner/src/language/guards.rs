@@ -122,6 +122,8 @@ fn evaluate_around(
             let (engine, file) = (context.engine(), site.place().file);
             return Err(host.halt(errors::explain(host, engine, &file, *error, host.take_fault())));
         }
+        // An array or a map may be changed in place later in the turn, so it stays shared.
+        (Guard::Counter, Ok(value)) if value.is_array() || value.is_map() => return Ok(value),
         (_, result) => result?.flatten(),
     };
     let in_action = fuzzing.is_some_and(|fuzzing| fuzzing.phase.get() == Phase::Action);

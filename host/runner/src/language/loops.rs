@@ -1,10 +1,9 @@
 //! Gives each turn of a loop its own variables. In Rhai, the closures that a loop makes share one,
 //! and so all see its last item.
 
-use rhai::{ASTNode, Dynamic, Expr, FnCallExpr, ImmutableString, Scope, Stmt, StmtBlock};
-
-/// The functions that keep a closure for later.
-const KEEPERS: [&str; 5] = ["invariant", "action", "track", "then", "push"];
+use rhai::{
+    AST, ASTNode, Dynamic, Expr, FnPtr, ImmutableString, Scope, ScriptFuncPayload, Stmt, StmtBlock,
+};
 
 type Names = Vec<ImmutableString>;
 
@@ -48,58 +47,75 @@ pub(super) fn renew(scope: &mut Scope, names: &[ImmutableString]) {
     }
 }
 
-/// The variables from outside a loop that it changes by hand as it goes.
-pub(super) struct Counters {
-    assigned: Names,
-    /// Those that decide when the loop ends.
-    tested: Names,
-}
+/// The variables from outside a loop that hold its count or its item, which it sets by hand. A
+/// running total is neither, and stays shared.
+pub(super) struct Counters(Names);
 
 impl Counters {
-    /// `condition` is `None` for `for`, and `()` for `loop`.
+    /// `condition` is `None` for `for`.
     pub fn of(condition: Option<&Expr>, body: &StmtBlock) -> Self {
-        let (mut assigned, mut declared) = (Names::new(), Names::new());
-        let mut tested = condition.map(variables).unwrap_or_default();
-        let is_endless = matches!(condition, Some(Expr::Unit(_) | Expr::BoolConstant(..)));
+        let tested = condition.map(variables).unwrap_or_default();
+        let (mut counters, mut assigned, mut declared) = (Names::new(), Names::new(), Names::new());
         walk(body, |node| match node {
             ASTNode::Stmt(Stmt::Assignment(parts))
                 if let Expr::Variable(variable, ..) = &parts.1.lhs =>
             {
-                assigned.push(variable.1.clone());
+                let (name, value) = (&variable.1, &parts.1.rhs);
+                let is_step = |value: &Expr| matches!(value, Expr::IntegerConstant(1, _));
+                let counts = match value {
+                    _ if parts.0.is_op_assignment() => is_step(value),
+                    Expr::FnCall(sum, _) if sum.args.last().is_some_and(is_step) => true,
+                    _ => !value.is_constant() && !variables(value).contains(name),
+                };
+                if tested.contains(name) || counts && !assigned.contains(name) {
+                    counters.push(name.clone());
+                } else {
+                    // What is set twice in a turn is state, and no item.
+                    counters.retain(|counter| counter != name);
+                }
+                assigned.push(name.clone());
             }
             ASTNode::Stmt(Stmt::Var(parts, ..)) => declared.push(parts.0.name.clone()),
-            ASTNode::Stmt(Stmt::If(flow, _)) if is_endless => {
-                let leaves = |statement: &Stmt| matches!(statement, Stmt::BreakLoop(..));
-                if flow.body.iter().any(leaves) {
-                    tested.extend(variables(&flow.expr));
-                }
-            }
             _ => {}
         });
-        assigned.retain(|name| !declared.contains(name));
-        Self { assigned, tested }
+        counters.retain(|name| !declared.contains(name));
+        Self(counters)
     }
 
-    /// If `call` keeps a closure, the places where that captures this turn's count or item. A
-    /// running total is neither: it does not end the loop, and the closure is not named after it.
-    pub fn captured_by<'c>(&self, call: &'c mut FnCallExpr) -> Vec<&'c mut Expr> {
-        if !KEEPERS.contains(&&*call.name) {
-            return Vec::new();
-        }
-        let Some((Expr::Stmt(closure), others)) = call.args.split_last_mut() else {
-            return Vec::new();
-        };
-        let [Stmt::Share(_), Stmt::Expr(currying)] = &mut closure.statements_mut()[..] else {
+    /// If `block` makes a closure, the places where that captures a counter which it never sets.
+    pub fn captured_by<'b>(&self, block: &'b mut StmtBlock, file: &AST) -> Vec<&'b mut Expr> {
+        let [Stmt::Share(_), Stmt::Expr(currying)] = &mut block.statements_mut()[..] else {
             return Vec::new();
         };
         let Expr::FnCall(currying, _) = &mut **currying else { return Vec::new() };
-        let named = others.first().map(variables).unwrap_or_default();
-        let is_counter = |name: &ImmutableString| {
-            self.assigned.contains(name) && (self.tested.contains(name) || named.contains(name))
+        let Some((Expr::DynamicConstant(closure, _), captured)) = currying.args.split_first_mut()
+        else {
+            return Vec::new();
         };
-        let captured = currying.args.iter_mut();
-        captured
-            .filter(|it| matches!(it, Expr::Variable(variable, ..) if is_counter(&variable.1)))
-            .collect()
+        let is_counter = |captured: &&mut Expr| match captured {
+            Expr::Variable(variable, ..) => {
+                self.0.contains(&variable.1) && !sets(closure, &variable.1, file)
+            }
+            _ => false,
+        };
+        captured.iter_mut().filter(is_counter).collect()
     }
+}
+
+/// Whether `closure` assigns to the variable.
+fn sets(closure: &Dynamic, variable: &ImmutableString, file: &AST) -> bool {
+    let name = closure.read_lock::<FnPtr>().map(|closure| closure.fn_name().to_owned());
+    let mut definitions = file.iter_fn_def();
+    definitions.find(|function| Some(function.name.as_str()) == name.as_deref()).is_none_or(
+        |function| {
+            let (ScriptFuncPayload::Statements(body), mut found) = (&function.body, false);
+            walk(body, |node| {
+                if let ASTNode::Stmt(Stmt::Assignment(parts)) = node {
+                    found |=
+                        matches!(&parts.1.lhs, Expr::Variable(target, ..) if target.1 == *variable);
+                }
+            });
+            found
+        },
+    )
 }

@@ -1,14 +1,17 @@
 //! Bare comparisons that refuse unlike types. In Rhai, `1 != "1"` is quietly true.
 
+use std::any::TypeId;
 use std::cmp::Ordering;
 use std::ops::{Range, RangeInclusive};
 
-use crun_core::Result;
 use crun_core::private::PrivateText;
+use crun_core::{Result, number};
 use rhai::{Array, Dynamic, Engine, ImmutableString, NativeCallContext, Token};
 
+use super::arithmetic::{apply, is_wide};
+use super::register_form;
 use crate::host::{Host, ScriptResult};
-use crate::value::{Comparer, floats};
+use crate::value::{Comparer, floats, nearest_float};
 
 struct Operator {
     token: Token,
@@ -99,8 +102,16 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
             None => f64::NAN,
         };
         engine.register_fn(name, of_texts).register_fn(name, of_floats);
-        engine.register_fn(name, move |a: i64, b: f64| of_floats(a as f64, b));
-        engine.register_fn(name, move |a: f64, b: i64| of_floats(a, b as f64));
+        let (integer, float) = (TypeId::of::<i64>(), TypeId::of::<f64>());
+        for types in [[integer, float], [float, integer]] {
+            register_form(engine, host, name, &types, move |it| {
+                if it.iter().any(|number| number.is_int() && is_wide(number)) {
+                    return apply(it[0], number::Operator::parse(name)?, it[1]);
+                }
+                let float = |number: &Dynamic| nearest_float(number).unwrap_or(f64::NAN);
+                Ok(of_floats(float(it[0]), float(it[1])).into())
+            });
+        }
     }
 }
 

@@ -84,6 +84,7 @@ impl Placement {
 
     pub fn add_guards(&self, ast: AST, last_value: LastValue) -> AST {
         let mut placer = Placer {
+            file: &ast,
             literals: self.literals.take(),
             last_value,
             guards_sums: self.gets_text || self.has_numeral.get(),
@@ -92,11 +93,13 @@ impl Placement {
             declares_actions: false,
             loops: Vec::new(),
         };
-        rewrite::apply(&ast, &mut placer).unwrap_or(ast)
+        let guarded = rewrite::apply(&ast, &mut placer);
+        guarded.unwrap_or(ast)
     }
 }
 
-struct Placer {
+struct Placer<'a> {
+    file: &'a AST,
     last_value: LastValue,
     literals: Literals,
     /// Only where a number can be text, because the guard costs integers a little time.
@@ -110,7 +113,7 @@ struct Placer {
     loops: Vec<Counters>,
 }
 
-impl Change for Placer {
+impl Change for Placer<'_> {
     fn is_due(&self, path: &[ASTNode]) -> bool {
         let is_loop = |node: &ASTNode| {
             matches!(node, ASTNode::Stmt(Stmt::For(..) | Stmt::While(..) | Stmt::Do(..)))
@@ -128,6 +131,7 @@ impl Change for Placer {
                 self.of_arithmetic(call).is_some()
                     || self.checks_a_verdict(call)
                     || may_shift_back(call)
+                    || pads_with_zero(call)
                     || call.name == "action"
             }),
         }
@@ -199,6 +203,18 @@ impl Change for Placer {
             Expr::InterpolatedString(parts, position) => {
                 *expression = Guard::Template.with(mem::take(parts), *position);
             }
+            Expr::Stmt(block) => {
+                for counters in &self.loops {
+                    for captured in counters.captured_by(block, self.file) {
+                        Guard::Counter.around(captured);
+                    }
+                }
+            }
+            // Padding with a zero is no sum.
+            Expr::FnCall(call, _) if pads_with_zero(call) => {
+                let start = call.args[0].start_position();
+                *expression = Guard::Template.with(mem::take(&mut call.args), start);
+            }
             Expr::Map(entries, _) if self.declares_actions => {
                 for (_, generator) in &mut entries.0 {
                     if let Some(collection) = Collection::behind(generator) {
@@ -212,9 +228,6 @@ impl Change for Placer {
                 *expression = guard.with(mem::take(&mut call.args), start);
             }
             Expr::FnCall(call, _) | Expr::MethodCall(call, _) => {
-                for counters in &self.loops {
-                    counters.captured_by(call).into_iter().for_each(|it| Guard::Counter.around(it));
-                }
                 if may_shift_back(call) {
                     Guard::Shift.around(&mut call.args[1]);
                 }
@@ -234,7 +247,7 @@ impl Change for Placer {
     }
 }
 
-impl Placer {
+impl Placer<'_> {
     fn of_assignment(&self, statement: &Stmt) -> Option<Guard> {
         let Stmt::Assignment(parts) = statement else { return None };
         let (_, _, _, _, token, operator) = parts.0.get_op_assignment_info()?;
@@ -245,7 +258,9 @@ impl Placer {
         let has_no_call = || {
             parts.1.lhs.walk(&mut Vec::new(), &mut |path| path.last().and_then(call_at).is_none())
         };
-        let is_due = self.may_be_inexact(token, std::slice::from_ref(&parts.1.rhs));
+        let value = &parts.1.rhs;
+        let is_due =
+            !is_zero_text(value) && self.may_be_inexact(token, std::slice::from_ref(value));
         (is_due && has_no_call())
             .then(|| Operator::parse(operator).ok().map(Guard::Accumulation))?
     }
@@ -289,6 +304,14 @@ fn may_shift_back(call: &FnCallExpr) -> bool {
 
 fn is_namer(call: &FnCallExpr) -> bool {
     NAMERS.contains(&&*call.name)
+}
+
+fn pads_with_zero(call: &FnCallExpr) -> bool {
+    call.op_token == Some(Token::Plus) && call.args.iter().any(is_zero_text)
+}
+
+fn is_zero_text(operand: &Expr) -> bool {
+    matches!(operand, Expr::StringConstant(text, _) if text == "0")
 }
 
 fn may_be_numeral(operand: &Expr) -> bool {

@@ -4,13 +4,12 @@
 use std::any::TypeId;
 
 use crun_core::Result;
-use crun_core::number::Number;
 use rhai::{Array, Dynamic, Engine, FnPtr, FuncRegistration, ImmutableString, NativeCallContext};
 
 use super::operators::compare;
 use super::predicates::{self, Body, Callback};
 use crate::host::{Host, ScriptResult};
-use crate::value::{Comparer, Exact};
+use crate::value::{Comparer, Exact, text_order};
 
 const ORDER: Body = |callback, array, _| {
     let items = array.flatten_clone().cast::<Array>();
@@ -50,19 +49,14 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
     }
 }
 
-/// Texts go by their letters unless all are numbers, so that any names can be put in one order.
 fn by_value(comparer: &Comparer, items: Array) -> Result<Array> {
     let text = |item: &Dynamic| item.read_lock::<ImmutableString>().map(|text| text.clone());
     if let Some(mut texts) = items.iter().map(text).collect::<Option<Vec<_>>>() {
-        texts.sort();
-        if texts.iter().all(|text| Number::is_spelt_by(text)) {
-            texts.sort_by_cached_key(|text| Number::parse(text).ok());
-        }
+        text_order::sort(&mut texts)?;
         return Ok(texts.into_iter().map(Dynamic::from).collect());
     }
-    merge_sort(items, &mut |a, b| match (a.as_bool(), b.as_bool(), a.as_char(), b.as_char()) {
-        (Ok(a), Ok(b), ..) => Ok(!a & b),
-        (.., Ok(a), Ok(b)) => Ok(a < b),
+    merge_sort(items, &mut |a, b| match (a.as_bool(), b.as_bool()) {
+        (Ok(a), Ok(b)) => Ok(!a & b),
         _ if a.is_unit() && b.is_unit() => Ok(false),
         _ => Ok(comparer.order(a, b)?.is_lt()),
     })

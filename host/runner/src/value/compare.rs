@@ -44,6 +44,9 @@ impl<'a> Comparer<'a> {
         if let Some(order) = self.numbers(a, b)? {
             return Ok(order);
         }
+        if let (Ok(a), Ok(b)) = (a.as_char(), b.as_char()) {
+            return Ok(a.cmp(&b));
+        }
         match (self.text(a)?, self.text(b)?) {
             (Some(a), Some(b)) => text_order::order(&a, &b),
             _ if a.is_unit() || b.is_unit() => Err(Fault::failed("`()` has no order")
@@ -135,6 +138,9 @@ impl<'a> Comparer<'a> {
             return Ok(Some(a.is_unit() && b.is_unit()));
         }
         if let (Some(a), Some(b)) = (self.text(a)?, self.text(b)?) {
+            if a != b {
+                text_order::require_one_spelling(&a, &b)?;
+            }
             return Ok(Some(a == b));
         }
         if let (Some(a), Some(b)) = (a.read_lock::<Array>(), b.read_lock::<Array>()) {

@@ -3,7 +3,7 @@
 mod compare;
 mod number;
 mod render;
-mod text_order;
+pub(crate) mod text_order;
 
 pub(crate) use compare::{Comparer, WIDEST_AS_FLOAT, bounds, floats, text};
 pub(crate) use number::{Big, Dec, Exact};

@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use crun_core::number::Number;
 use crun_core::{Fault, Result};
+use rhai::ImmutableString;
 
 const SHORTEST_ID: usize = 6;
 
@@ -25,6 +26,34 @@ pub(super) fn order(a: &str, b: &str) -> Result<Ordering> {
     }
 }
 
+/// Refuses two texts that are one number spelt in two ways, so that `ne("0")` cannot pass on `0.00`.
+pub(super) fn require_one_spelling(a: &str, b: &str) -> Result<()> {
+    let is_amount = |text: &str| Number::is_spelt_by(text) && !text.contains(['x', 'X', 'e', 'E']);
+    if is_amount(a)
+        && is_amount(b)
+        && (a.contains('.') || b.contains('.'))
+        && Number::parse(a).ok().is_some_and(|a| Some(a) == Number::parse(b).ok())
+    {
+        return Err(Fault::failed("these texts differ, and are the same number")
+            .help("compare numbers: `dec(text)`"));
+    }
+    Ok(())
+}
+
+/// Texts go by their letters, so that any names can be put in one order. Those that are numbers go
+/// by value among themselves.
+pub(crate) fn sort(texts: &mut [ImmutableString]) -> Result<()> {
+    texts.sort();
+    let (mut numbers, others): (Vec<_>, Vec<_>) =
+        texts.iter().cloned().partition(|text| Number::is_spelt_by(text));
+    others.windows(2).try_for_each(|pair| order(&pair[0], &pair[1]).map(drop))?;
+    numbers.sort_by_cached_key(|text| Number::parse(text).ok());
+    for (place, number) in texts.iter_mut().filter(|text| Number::is_spelt_by(text)).zip(numbers) {
+        *place = number;
+    }
+    Ok(())
+}
+
 const HELP: &str = "take out any unit or separator, and compare numbers: `dec(text)`";
 
 /// As for `$100` and `$20`. A date has several numbers, and keeps the order of its letters.
@@ -39,9 +68,14 @@ fn letters_may_mislead(a: &str, b: &str) -> bool {
         let signs = before.trim_end_matches(|c: char| !c.is_alphanumeric() && c != '-' && c != '(');
         signs.strip_suffix(['-', '(']).is_some_and(|rest| !rest.ends_with(char::is_alphanumeric))
     };
-    let words = |before: &str| String::from_iter(before.chars().filter(|c| c.is_alphabetic()));
+    // `user10` is a name. Only a currency's sign or code stands before an amount.
+    let is_amount = |before: &str| {
+        !before.contains(|c: char| c.is_lowercase() || c == '_')
+            && !before.trim_end_matches('-').ends_with(char::is_alphabetic)
+    };
     let differs = shape(a_numeral) != shape(b_numeral);
-    words(a_before) == words(b_before)
+    is_amount(a_before)
+        && is_amount(b_before)
         && (differs || is_negative(a_before) || is_negative(b_before))
 }
 

@@ -248,6 +248,11 @@ pub trait Ledger: Any {
 
     fn events(&mut self) -> Result<Vec<Event>>;
 
+    /// Whether the last receipt's events are only the usual ones, and not the engine's word.
+    fn assumed_events(&self) -> bool {
+        false
+    }
+
     /// An observation of this backend's own, or its own answer to a shared key. Otherwise `None`.
     fn observe(&mut self, _key: &str) -> Result<Option<Observed>> {
         Ok(None)

@@ -13,7 +13,10 @@ use serde_json::{Map, Value, json};
 
 use crate::replies::{self, amount_to_json, malformed};
 
-pub struct ExecLedger(Lease);
+pub struct ExecLedger {
+    program: Lease,
+    assumed_events: bool,
+}
 
 struct Draft {
     is_forged: bool,
@@ -40,11 +43,11 @@ impl ExecLedger {
         args.insert("tokens".into(), json!(fixture.tokens));
         args.insert("replay_guard".into(), fixture.replay_guard.into());
         args.insert("accounts".into(), accounts.collect());
-        lease.reset(seed, args).map(|()| Self(lease))
+        lease.reset(seed, args).map(|()| Self { program: lease, assumed_events: false })
     }
 
     fn amount(&self, op: &str, args: &Value) -> Result<Amount> {
-        replies::amount(op, &self.0.demand(op, args)?)
+        replies::amount(op, &self.program.demand(op, args)?)
     }
 
     fn count(&mut self, key: &str) -> Result<u64> {
@@ -110,12 +113,13 @@ impl Ledger for ExecLedger {
         envelope: &Envelope,
     ) -> Result<Answer<Receipt>> {
         let Operation { kind, token, actor, to, .. } = operation;
-        Ok(match self.0.request(kind.name(), &arguments(operation, envelope))? {
+        Ok(match self.program.request(kind.name(), &arguments(operation, envelope))? {
             Ok(reply) => {
                 let events = reply
                     .get("events")
                     .map(|events| replies::events(kind.name(), events))
                     .transpose()?;
+                self.assumed_events = events.is_none();
                 let events = events.unwrap_or_else(|| vec![kind.event(token, actor, to.as_ref())]);
                 Ok(Receipt {
                     events,
@@ -131,17 +135,17 @@ impl Ledger for ExecLedger {
     }
 
     fn snapshot(&mut self) -> Result<Opaque> {
-        self.0.demand("snapshot", &json!({})).map(Opaque::new)
+        self.program.demand("snapshot", &json!({})).map(Opaque::new)
     }
 
     fn rollback(&mut self, snapshot: &Opaque) -> Result<()> {
-        self.0.demand("rollback", &json!({ "snapshot": snapshot.open::<Value>()? })).map(drop)
+        self.program.demand("rollback", &json!({ "snapshot": snapshot.open::<Value>()? })).map(drop)
     }
 
     fn balances(&mut self, actor: &str, token: &str) -> Result<Option<Balances>> {
         let args = json!({ "actor": actor, "token": token });
         let op = "inspect_private_balance";
-        let spendable = match self.0.request(op, &args)? {
+        let spendable = match self.program.request(op, &args)? {
             Ok(spendable) => replies::amount(op, &spendable)?,
             Err(code) if code == Reason::NotRegistered.name() => return Ok(None),
             Err(_) => return Err(malformed(op, "an amount, or the rejection `not_registered`")),
@@ -190,11 +194,15 @@ impl Ledger for ExecLedger {
     }
 
     fn events(&mut self) -> Result<Vec<Event>> {
-        replies::events("events", &self.0.demand("events", &json!({}))?)
+        replies::events("events", &self.program.demand("events", &json!({}))?)
+    }
+
+    fn assumed_events(&self) -> bool {
+        self.assumed_events
     }
 
     fn observe(&mut self, key: &str) -> Result<Option<Observed>> {
-        self.0
+        self.program
             .request("observe", &json!({ "key": key }))?
             .ok()
             .as_ref()
@@ -204,7 +212,7 @@ impl Ledger for ExecLedger {
 
     fn publish(&mut self, visit: &mut dyn FnMut(&'static str, &[u8])) -> Result<()> {
         let op = "public_record";
-        let record = self.0.demand(op, &json!({}))?;
+        let record = self.program.demand(op, &json!({}))?;
         for piece in record.as_array().ok_or_else(|| malformed(op, "a list"))? {
             visit("the public record", piece.to_string().as_bytes());
             if let Some(bytes) = piece.as_str().and_then(|text| hex::decode(text).ok()) {

@@ -34,6 +34,10 @@ impl ShareMask {
         }
     }
 
+    pub fn fields(&self) -> impl Iterator<Item = &str> {
+        self.fields.iter().map(String::as_str)
+    }
+
     /// `public` lists long words that crun itself sent, such as a session's id, which may stay.
     pub fn apply(&self, text: &str, public: &[String]) -> String {
         let mut is_hidden = vec![false; text.len()];

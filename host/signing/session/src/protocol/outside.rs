@@ -43,6 +43,8 @@ impl Program {
     /// Gives the program its key share, which is the only secret that crun ever sends it.
     pub fn provision(&self, engine: &str, index: u16, threshold: u16, share: &Value) -> Result<()> {
         self.mask.replace(ShareMask::of(share));
+        // Its log may also be shown when it ends, long after this world has.
+        self.mask.borrow().fields().for_each(|field| self.service.mask_in_log(field));
         let args =
             json!({ "engine": engine, "index": index, "threshold": threshold, "share": share });
         self.tell("provision", &args)

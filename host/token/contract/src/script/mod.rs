@@ -192,6 +192,7 @@ struct Handle {
 pub(crate) struct Memory {
     actors: actors::Actors,
     snapshots: u64,
+    rollbacks: u64,
     pub recent: Recent,
 }
 

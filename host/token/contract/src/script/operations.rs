@@ -149,6 +149,23 @@ impl Sim {
         })
     }
 
+    /// A check of assumed events would otherwise hold whatever the program emitted.
+    fn confirm_events_when_read(&self, outcome: &OutcomeHandle) {
+        let (handle, rollbacks) = (Rc::downgrade(&self.0), self.memory().rollbacks);
+        outcome.confirm_events_with(move |assumed| {
+            // A rollback takes the events back.
+            let sim = handle.upgrade().map(Sim).filter(|sim| sim.memory().rollbacks == rollbacks);
+            let Some(sim) = sim else { return Ok(()) };
+            let emitted = sim.0.simulator.ledger().events()?;
+            match assumed.iter().find(|event| !emitted.contains(event)) {
+                Some(event) => {
+                    Err(Fault::failed(format!("the backend's `events` lack this `{}`", event.kind)))
+                }
+                None => Ok(()),
+            }
+        });
+    }
+
     pub fn transaction_of(&self, outcome: &OutcomeHandle) -> Result<Rc<Transaction>> {
         let ours = |transaction: &Rc<Transaction>| transaction.simulator == self.0.simulator.id;
         let transaction = outcome.detail().filter(ours);
@@ -181,6 +198,12 @@ impl Sim {
             Ok((outcome, Some(detail)))
         })?;
         self.used(call);
+        if !self.0.is_double
+            && !handle.peek().events.is_empty()
+            && self.0.simulator.ledger().assumed_events()
+        {
+            self.confirm_events_when_read(&handle);
+        }
 
         // Any other accepted operation names only actors that were registered before.
         let Operation { kind, actor, to, .. } = &transaction.request.operation;

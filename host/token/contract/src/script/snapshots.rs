@@ -54,6 +54,7 @@ impl Sim {
             let (ledger, mut watcher) =
                 (&mut **self.0.simulator.ledger(), self.0.simulator.watcher.borrow_mut());
             ledger.rollback(&snapshot.state)?;
+            self.memory().rollbacks += 1;
             // What was accepted since may be accepted again.
             self.memory().recent.forget_accepted();
             watcher.as_mut().map_or(Ok(()), |watcher| watcher.rolled_back(ledger, snapshot.root))
