@@ -96,3 +96,25 @@ fn a_campaign_shrinks_to_the_smallest_losing_size() {
     });"#;
     project().write("p.rhai", pack).crun("p.rhai").exits(1).says("size: 100 }");
 }
+
+#[test]
+fn an_invariant_sees_each_tick_with_no_trade_and_enters_the_transcript_only_if_it_breaks() {
+    let pack = |cap: &str| {
+        format!(
+            r#"scenario("s", || {{
+                let price = 100.0;
+                invariant("under the cap", || price < {cap});
+                market("three.csv").run(|tick| {{ price = tick.price; hold() }});
+            }});"#
+        )
+    };
+    let project = project();
+    project
+        .write("p.rhai", pack("105.0"))
+        .crun("p.rhai")
+        .exits(1)
+        .says("`under the cap` is broken");
+    let short = project.write("p.rhai", pack("111.0")).transcript("p.rhai");
+    project.write("three.csv", project.read("three.csv") + "2026-01-04,100\n2026-01-05,100\n");
+    assert_eq!(project.transcript("p.rhai").lines().count(), short.lines().count());
+}

@@ -53,7 +53,9 @@ impl Endpoint for Desk {
         let mut run = self.run.borrow_mut();
         self.trace.borrow_mut().raw(&(run.tick_id() as u64).to_le_bytes()).raw(&order.to_bytes());
         let execution = run.execute(*order)?;
-        self.curve.iter().for_each(|curve| curve.borrow_mut().mark(&execution));
+        if let Some(curve) = &self.curve {
+            curve.borrow_mut().mark(&execution);
+        }
         let Execution::Refused(why) = execution else { return Ok(Ok(())) };
         let code = Code::Text(why.name().into());
         Ok(Err(Refusal { reason: why.name().into(), code, stage: Stage::Engine }))
@@ -70,10 +72,14 @@ impl Desk {
         let mut refusals = Vec::new();
         loop {
             let Some(observation) = self.run.borrow().observation() else { break };
-            self.curve.iter().for_each(|curve| curve.borrow_mut().see(&observation));
+            if let Some(curve) = &self.curve {
+                curve.borrow_mut().see(&observation);
+            }
             let tick = observation.tick_id as u64;
             let order = agent(observation)?;
-            if order.kind() != Kind::Noop {
+            if order.kind() == Kind::Noop {
+                call.evaluate_invariants()?;
+            } else {
                 let mut step = Step::new(name(&order));
                 step.add("tick", Argument::Count(tick));
                 let outcome = call.operate(&step, |wire| {
