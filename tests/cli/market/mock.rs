@@ -71,6 +71,19 @@ impl Mock {
     }
 }
 
+/// The URL of a server that gives `body` to every request.
+pub fn answering(body: Value) -> String {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let url = format!("http://{}", listener.local_addr().unwrap());
+    thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            read(&stream);
+            let _ = write!(stream, "HTTP/1.1 200 OK\r\nconnection: close\r\n\r\n{body}");
+        }
+    });
+    url
+}
+
 fn read(stream: &TcpStream) -> Request {
     let mut reader = BufReader::new(stream);
     let lines = reader.by_ref().lines().map(Result::unwrap);
@@ -102,10 +115,19 @@ fn objection(provider: &str, Request { path, headers, body }: &Request) -> Optio
             header("x-goog-api-key"),
             "systemInstruction contents generationConfig",
         ),
-        "openai" => {
-            ("/chat/completions", bearer, "model messages max_completion_tokens response_format")
+        "openai" => (
+            "/chat/completions",
+            bearer,
+            "model messages max_completion_tokens response_format reasoning_effort",
+        ),
+        "openrouter" => {
+            ("/chat/completions", bearer, "model messages max_tokens response_format reasoning")
         }
-        _ => ("/chat/completions", bearer, "model messages max_tokens response_format"),
+        _ => (
+            "/chat/completions",
+            bearer,
+            "model messages max_tokens response_format reasoning_effort",
+        ),
     };
     let schema = schema_of(provider, body);
     let is_closed = schema.is_null() || schema["additionalProperties"] == false;

@@ -1,12 +1,13 @@
 //! Markets in packs, `crun bench` and `crun init --agent`. Every address is one that a test opened.
 
 mod bench;
-mod mock;
+pub mod mock;
 mod packs;
 #[cfg(unix)]
 mod programs;
 mod providers;
 mod recordings;
+mod replies;
 
 use crate::project::Project;
 
@@ -19,11 +20,12 @@ const SWING: &str =
 /// The settings that the shell of whoever runs the tests might hold. An empty one is unset.
 const SETTINGS: &str = "AGENT_PRIVATE_KEY AGENT_TOKEN_ID CRUCIBLE_MCP_URL CRUCIBLE_WEB_URL NETWORK \
     SCENARIO CRUN_DATA CRUN_OFFLINE MODEL LLM_MODEL LLM_PROVIDER LLM_API_KEY LLM_BASE_URL \
+    LLM_MAX_TOKENS LLM_EFFORT GEMINI_API_KEY GOOGLE_API_KEY \
     LLM_PROMPT_FILE ANTHROPIC_API_KEY OPENAI_API_KEY GOOGLE_GENERATIVE_AI_API_KEY MISTRAL_API_KEY \
     OPENROUTER_API_KEY";
 
 /// A project with a home of its own, `three.csv` and `swing.rhai`.
-fn project() -> Project {
+pub fn project() -> Project {
     let mut project = Project::new();
     let home = project.path("home");
     project.set("HOME", home).write("three.csv", THREE_TICKS).write("swing.rhai", SWING);

@@ -161,10 +161,9 @@ fn a_model_without_structured_output_is_asked_without() {
 fn a_run_with_no_usable_reply_fails_and_is_not_scored() {
     let project = project();
     let refusal = json!({ "choices": [{ "message": { "content": null, "refusal": "no" } }] });
-    let answers =
-        [say("buy!"), say(r#"{"kind":"moon"}"#), Answer::Raw(200, String::new(), refusal)];
+    let answers = [say(r#"{"kind":"moon"}"#), Answer::Raw(200, String::new(), refusal)];
     openai(&project, answers).0.exits(1).says("no usable reply").omits("trace hash");
-    assert_eq!(project.json("r.json")["runs"][0]["replies"]["unusable"], 3);
+    assert_eq!(project.json("r.json")["runs"][0]["replies"]["unusable"], 2);
     openai(&project, []).0.exits(0).says("0 replayed");
 }
 
@@ -299,4 +298,67 @@ fn a_model_has_room_to_reason_unless_its_provider_refuses_so_much() {
     let (run, mock) = openai(&project(), (0..9).map(|_| refusal()));
     run.exits(2).says("too large");
     assert_eq!(mock.count(), 4);
+}
+
+#[test]
+fn a_provider_s_headers_and_codes_decide_on_another_attempt() {
+    let spent = json!({ "error": { "type": "rate_limit_error", "message": "spent",
+        "details": { "error_code": "contract_spend_limit_reached" } } });
+    for (status, headers, body, code, said) in [
+        (409, "retry-after: 0", json!({}), 0, "3 usable"),
+        (400, "x-should-retry: true\r\nretry-after: 0", json!({}), 0, "3 usable"),
+        (503, "x-should-retry: false", json!({}), 3, "HTTP 503"),
+        (429, "retry-after-ms: 5\r\nretry-after: 900", json!({}), 0, "3 usable"),
+        (429, "retry-after: Sun, 06 Nov 1994 08:49:37 GMT", json!({}), 0, "3 usable"),
+        (429, "retry-after: Fri, 01 Jan 2100 00:00:00 GMT", json!({}), 3, "it asks to wait"),
+        (429, "retry-after: 0", spent, 2, "spent"),
+    ] {
+        let mock = Mock::start("anthropic", [Answer::Raw(status, format!("{headers}\r\n"), body)]);
+        let run = bench(&project(), "anthropic", &mock, &format!("--llm-api-key {KEY}"));
+        run.exits(code).says(said);
+        assert_eq!(mock.count(), if code == 0 { 4 } else { 1 }, "{headers}");
+    }
+    openai(&project(), (0..9).map(|_| Answer::Fail(429, "slow down"))).0.exits(0);
+}
+
+#[test]
+fn the_token_limit_and_the_effort_reach_each_provider_in_its_own_words() {
+    for (provider, limit, effort, low) in [
+        ("anthropic", "/max_tokens", "/output_config/effort", "low"),
+        ("openai", "/max_completion_tokens", "/reasoning_effort", "low"),
+        (
+            "google",
+            "/generationConfig/maxOutputTokens",
+            "/generationConfig/thinkingConfig/thinkingLevel",
+            "LOW",
+        ),
+        ("mistral", "/max_tokens", "/reasoning_effort", "low"),
+        ("openrouter", "/max_tokens", "/reasoning/effort", "low"),
+    ] {
+        let (project, mock) = (project(), Mock::start(provider, []));
+        let options = format!("--llm-api-key {KEY} --max-tokens 40000 --effort low");
+        bench(&project, provider, &mock, &options).exits(0);
+        assert_eq!(mock.body(0).pointer(limit), Some(&json!(40_000)));
+        assert_eq!(mock.body(0).pointer(effort), Some(&json!(low)));
+        bench(&project, provider, &mock, &format!("{options} --offline")).exits(0);
+        bench(&project, provider, &mock, "--offline --effort low").exits(2).says("no reply");
+    }
+    let mock = Mock::start("ollama", [Answer::Fail(400, "max_tokens is too large")]);
+    bench(&project(), "ollama", &mock, "--max-tokens 40000").exits(2).says("too large");
+    bench(&project(), "ollama", &mock, "--max-tokens 0").exits(2).says("above 0");
+    bench(&project(), "ollama", &mock, "--effort hihg").exits(2).says("`high`");
+}
+
+#[test]
+fn a_key_in_a_prompt_or_in_the_base_url_is_not_passed_on() {
+    let (project, mock) = (project(), Mock::start("ollama", []));
+    project.write("crucible.env", format!("MISTRAL_API_KEY={KEY}"));
+    let run = bench(&project, "ollama", &mock, "--prompt-file crucible.env");
+    run.exits(2).says("holds the value of MISTRAL_API_KEY").omits(KEY);
+    assert_eq!(mock.count(), 0);
+
+    let mut mock = Mock::start("ollama", [Answer::Fail(403, "gateway-pass is not known")]);
+    mock.url = mock.url.replace("//", "//me:gateway-pass@");
+    bench(&project, "ollama", &mock, "").exits(2).says("<key> is not known");
+    assert!(!all_stored(&project).contains("gateway-pass"));
 }

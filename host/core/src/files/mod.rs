@@ -9,7 +9,7 @@ mod ulimit;
 pub use destination::Destination;
 pub use staged::Staged;
 pub use text::{BYTE_ORDER_MARK, blame_typography, decoded, not_utf8, read_text, typography};
-pub use ulimit::allow_open_files;
+pub use ulimit::{allow_open_files, outlive_file_size_limit};
 
 use std::fs::{self, File};
 use std::io::{self, Read};

@@ -1,7 +1,7 @@
 //! The limits that a shell puts on a process's files.
 
 /// Under `ulimit -f`, has a write fail as on a full disk, where the default is to end the process.
-pub(super) fn outlive_file_size_limit() {
+pub fn outlive_file_size_limit() {
     #[cfg(unix)]
     {
         // Unlike an ignored signal, a handler is not passed on to the user's programs.

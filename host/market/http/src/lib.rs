@@ -19,6 +19,16 @@ pub fn is_loopback(url: &Url) -> bool {
     host == "localhost" || host.parse().is_ok_and(|address: IpAddr| address.is_loopback())
 }
 
+/// What a server said, without the parts of its `url` that may be a key. Servers quote a wrong one.
+pub fn without_secrets_of(url: &Url, said: &str) -> String {
+    // Shorter parts are ordinary words, such as `v1` and `completions`.
+    let values = url.query().into_iter().flat_map(|query| query.split('&'));
+    let values = values.map(|pair| pair.split_once('=').map_or(pair, |(_, value)| value));
+    let values = values.chain(url.password()).chain([url.username()]).filter(|it| it.len() >= 8);
+    let folders = url.path().split('/').filter(|folder| folder.len() >= 16);
+    values.chain(folders).fold(said.into(), |said, secret| said.replace(secret, "<key>"))
+}
+
 /// A client for `url` alone. It follows no redirect, which would carry a key somewhere else.
 pub fn http_client(url: &Url) -> ClientBuilder {
     let builder = ClientBuilder::new().redirect(Policy::none());

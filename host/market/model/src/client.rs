@@ -6,16 +6,15 @@ use std::time::{Duration, Instant};
 
 use crun_core::limits::MIB;
 use crun_core::{Fault, Result, interrupt};
-use crun_http::{blocking_client, root_cause};
+use crun_http::{blocking_client, root_cause, without_secrets_of};
 use reqwest::blocking;
 
 use crate::Model;
 use crate::dialect::{self, Response};
 use crate::provider::Endpoint;
+use crate::recording::Reply;
+use crate::retry::{Advice, Setback};
 
-const ATTEMPTS: u32 = 6;
-const FIRST_WAIT: Duration = Duration::from_millis(500);
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
 const TIMEOUT: Duration = Duration::from_secs(600);
 /// Reasoning counts towards the limit. Anthropic's SDK expects this many within the timeout.
 const DEFAULT_TOKENS: u64 = 16_384;
@@ -39,16 +38,13 @@ pub(crate) struct Client {
     http: blocking::Client,
     /// Until the provider refuses the schema.
     structured: bool,
-    /// Halved each time that the provider refuses it.
+    /// The default is halved each time that the provider refuses it.
     max_tokens: u64,
     has_connected: bool,
-    /// Why the provider cut the latest reply short.
-    pub early_stop: Option<String>,
 }
 
 enum Miss {
-    /// With the wait that the provider asked for.
-    Passing(Fault, Option<Duration>),
+    Passing(Setback),
     SchemaRefused,
     LimitRefused,
     Lasting(Fault),
@@ -57,68 +53,58 @@ enum Miss {
 impl Client {
     pub fn new(model: Model, endpoint: Endpoint) -> Result<Self> {
         let http = blocking_client(&endpoint.base, TIMEOUT)?;
-        Ok(Self {
-            model,
-            endpoint,
-            http,
-            structured: true,
-            max_tokens: DEFAULT_TOKENS,
-            has_connected: false,
-            early_stop: None,
-        })
+        let max_tokens = model.max_tokens.unwrap_or(DEFAULT_TOKENS);
+        Ok(Self { model, endpoint, http, structured: true, max_tokens, has_connected: false })
     }
 
-    pub fn ask(&mut self, system: &str, user: &str) -> Result<String> {
+    pub fn ask(&mut self, system: &str, user: &str) -> Result<Reply> {
         let mut failures = 0;
         loop {
             match self.attempt([system, user]) {
-                Ok(text) => return Ok(self.masked(&text)),
+                Ok(reply) => return Ok(reply),
                 Err(Miss::Lasting(fault)) => return Err(fault),
                 Err(Miss::SchemaRefused) => self.structured = false,
                 Err(Miss::LimitRefused) => self.max_tokens /= 2,
-                Err(Miss::Passing(fault, asked)) => {
-                    let wait = asked.unwrap_or(FIRST_WAIT * 2_u32.pow(failures));
+                Err(Miss::Passing(setback)) => {
                     failures += 1;
-                    if wait > LONGEST_WAIT {
-                        return Err(fault.help(format!("it asks to wait {} s", wait.as_secs())));
-                    }
-                    if failures == ATTEMPTS {
-                        return Err(fault.help(format!("that was the last of {ATTEMPTS} attempts")));
-                    }
-                    sleep(wait)?;
+                    sleep(setback.wait_after(failures)?)?;
                 }
             }
         }
     }
 
-    fn attempt(&mut self, messages: [&str; 2]) -> Result<String, Miss> {
+    fn attempt(&mut self, messages: [&str; 2]) -> Result<Reply, Miss> {
         let response = self.post(messages)?;
         let (who, status) = (self.who(), response.real_status());
         if status == 200 {
-            self.early_stop = response.early_stop().map(|reason| self.masked(reason));
-            return response.text(self.model.provider).ok_or_else(|| {
+            let text = response.text(self.model.provider).ok_or_else(|| {
                 let fault =
                     Fault::harness(format!("{who} sent something that is not a model's reply"));
                 Miss::Lasting(fault.help("check the base URL"))
-            });
+            })?;
+            let stopped = response.early_stop().map(|reason| self.masked(reason));
+            return Ok(Reply { text: self.masked(&text), stopped });
         }
-        let complaint = self.masked(&response.complaint());
+        let complaint =
+            without_secrets_of(&self.endpoint.base, &self.masked(&response.complaint()));
         let said: String = complaint.chars().take(400).collect();
         let message = format!("{who} answered HTTP {status}: {said}");
         let message = message.trim_end_matches([':', ' ']);
         let names =
             |words: &[&str]| words.iter().any(|word| complaint.to_lowercase().contains(word));
         let names_schema = names(&["schema", "format", "json mode", "output_config"]);
+        let may_lower_limit = self.model.max_tokens.is_none() && self.max_tokens > FEWEST_TOKENS;
         Err(match status {
             // What a provider says of a wrong key quotes a part of it.
             401 => Miss::Lasting(Fault::input(format!("{who} refused the API key (HTTP 401)"))),
-            400 | 402 | 422 if self.max_tokens > FEWEST_TOKENS && names(&LIMIT_WORDS) => {
-                Miss::LimitRefused
-            }
+            400 | 402 | 422 if may_lower_limit && names(&LIMIT_WORDS) => Miss::LimitRefused,
             400 | 422 if self.structured && names_schema => Miss::SchemaRefused,
-            _ if response.may_pass() => {
-                Miss::Passing(Fault::harness(message), response.asked_wait())
-            }
+            _ if response.should_retry() => Miss::Passing(Setback {
+                fault: Fault::harness(message),
+                asked_wait: response.asked_wait(),
+                is_rate_limit: status == 429,
+            }),
+            _ if response.is_outage() => Miss::Lasting(Fault::harness(message)),
             300..400 => Miss::Lasting(Fault::input(message).help("crun follows no redirect")),
             _ => Miss::Lasting(Fault::input(message)),
         })
@@ -144,19 +130,18 @@ impl Client {
         let response = post.send().map_err(|error| {
             let is_absent = error.is_connect() && !self.has_connected;
             let fault = broken(root_cause(&error.without_url()));
-            if is_absent { Miss::Lasting(fault) } else { Miss::Passing(fault, None) }
+            if is_absent { Miss::Lasting(fault) } else { Miss::Passing(fault.into()) }
         })?;
         self.has_connected = true;
 
         let status = response.status().as_u16();
-        let wait = response.headers().get("retry-after").and_then(|value| value.to_str().ok());
-        let wait = wait.and_then(dialect::seconds);
+        let advice = Advice::from_headers(response.headers());
         let mut body = Vec::new();
         let read = response.take(REPLY_BYTES as u64 + 1).read_to_end(&mut body);
-        if read.map_err(|error| Miss::Passing(broken(root_cause(&error)), None))? > REPLY_BYTES {
+        if read.map_err(|error| Miss::Passing(broken(root_cause(&error)).into()))? > REPLY_BYTES {
             return Err(Miss::Lasting(broken("the reply passes the limit of 1 MiB".into())));
         }
-        Ok(Response { status, wait, body: serde_json::from_slice(&body).unwrap_or_default() })
+        Ok(Response { status, advice, body: serde_json::from_slice(&body).unwrap_or_default() })
     }
 
     fn who(&self) -> String {

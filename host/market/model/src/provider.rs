@@ -1,5 +1,6 @@
 //! The providers, and which model, address and key the settings choose for one.
 
+use crun_core::hash::Hasher;
 use crun_core::{Fault, Result, named_enum};
 use crun_http::{is_loopback, parse_url};
 use reqwest::Url;
@@ -18,51 +19,70 @@ named_enum! {
     }
 }
 
+named_enum! {
+    /// How much a model reasons before it answers. Each model takes only some of these.
+    pub enum Effort as "effort" {
+        None = "none",
+        Minimal = "minimal",
+        Low = "low",
+        Medium = "medium",
+        High = "high",
+        ExtraHigh = "xhigh",
+        Max = "max",
+    }
+}
+
 struct Defaults {
     model: Option<&'static str>,
-    key_variable: Option<&'static str>,
+    /// Of those in one source of settings, the last wins.
+    key_variables: &'static [&'static str],
     base_url: Option<&'static str>,
 }
 
 impl Provider {
     fn defaults(self) -> Defaults {
-        let hosted = |model, key, url| Defaults {
+        let hosted = |model, key_variables: &'static [&'static str], url| Defaults {
             model: Some(model),
-            key_variable: Some(key),
+            key_variables,
             base_url: Some(url),
         };
         match self {
             Self::Anthropic => {
-                hosted("claude-haiku-4-5", "ANTHROPIC_API_KEY", "https://api.anthropic.com/v1")
+                hosted("claude-haiku-4-5", &["ANTHROPIC_API_KEY"], "https://api.anthropic.com/v1")
             }
-            Self::OpenAi => hosted("gpt-6-luna", "OPENAI_API_KEY", "https://api.openai.com/v1"),
+            Self::OpenAi => hosted("gpt-6-luna", &["OPENAI_API_KEY"], "https://api.openai.com/v1"),
             Self::Google => hosted(
                 "gemini-3.5-flash-lite",
-                "GOOGLE_GENERATIVE_AI_API_KEY",
+                &["GEMINI_API_KEY", "GOOGLE_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY"],
                 "https://generativelanguage.googleapis.com/v1beta",
             ),
             Self::Mistral => {
-                hosted("mistral-large-latest", "MISTRAL_API_KEY", "https://api.mistral.ai/v1")
+                hosted("mistral-large-latest", &["MISTRAL_API_KEY"], "https://api.mistral.ai/v1")
             }
             Self::OpenRouter => hosted(
                 "meta-llama/llama-3.3-70b-instruct",
-                "OPENROUTER_API_KEY",
+                &["OPENROUTER_API_KEY"],
                 "https://openrouter.ai/api/v1",
             ),
             Self::Ollama => Defaults {
                 model: Some("qwen2.5:32b"),
-                key_variable: None,
+                key_variables: &[],
                 base_url: Some("http://localhost:11434/v1"),
             },
-            Self::Compatible => Defaults { model: None, key_variable: None, base_url: None },
+            Self::Compatible => Defaults { model: None, key_variables: &[], base_url: None },
         }
     }
 }
 
+/// Which model is asked, and how.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Model {
     pub provider: Provider,
     pub name: String,
+    /// The most tokens in a reply, reasoning included, if the user chose.
+    pub max_tokens: Option<u64>,
+    /// `None` leaves it to the model.
+    pub effort: Option<Effort>,
     /// Whether the user named no model, and so means the default of whichever crun recorded it.
     is_default: bool,
 }
@@ -75,6 +95,16 @@ impl Model {
             is_default: false,
             ..*self
         })
+    }
+
+    /// Adds what the user chose, so that a reply under another limit or effort is never replayed.
+    pub fn hash_choices(&self, hasher: &mut Hasher) {
+        if let Some(limit) = self.max_tokens {
+            hasher.text("max_tokens").raw(&limit.to_le_bytes());
+        }
+        if let Some(effort) = self.effort {
+            hasher.text("effort").text(effort.name());
+        }
     }
 
     /// Fit to be part of a file's name.
@@ -97,13 +127,21 @@ impl Settings {
 
     /// `name`, or else the model that the settings or the defaults have for `provider`.
     pub fn model(&self, provider: Provider, name: Option<&str>) -> Result<Model> {
-        let set = self.meant_for(provider, &["MODEL", "LLM_MODEL"], None).map(|(_, name)| name);
+        let set = self.meant_for(provider, &["MODEL", "LLM_MODEL"], &[]).map(|(_, name)| name);
         let is_default = name.or(set).is_none();
         let name = name.or(set).or(provider.defaults().model).ok_or_else(|| {
             Fault::input(format!("`{}` has no default model", provider.name()))
                 .help("name one, or set LLM_MODEL")
         })?;
-        Ok(Model { provider, name: name.into(), is_default })
+        let count = |text: &str| {
+            let count = text.parse().ok().filter(|count| *count > 0);
+            count.ok_or_else(|| {
+                Fault::input("--max-tokens, or LLM_MAX_TOKENS, must be a whole number above 0")
+            })
+        };
+        let max_tokens = self.get("LLM_MAX_TOKENS").map(count).transpose()?;
+        let effort = self.get("LLM_EFFORT").map(Effort::parse).transpose()?;
+        Ok(Model { provider, name: name.into(), max_tokens, effort, is_default })
     }
 
     /// Finds a missing key or a bad address before any run starts.
@@ -114,20 +152,20 @@ impl Settings {
     pub(crate) fn endpoint(&self, provider: Provider) -> Result<Endpoint> {
         let (name, defaults) = (provider.name(), provider.defaults());
         let own_url = format!("LLM_BASE_URL_{}", name.to_uppercase().replace('-', "_"));
-        let url = self.meant_for(provider, &["LLM_BASE_URL"], Some(&own_url));
+        let url = self.meant_for(provider, &["LLM_BASE_URL"], &[&own_url]);
         // A pack names its provider, and must not thereby choose where a key of no provider's goes.
         let is_directed = self.provider()? == provider
             || self.get("LLM_PROVIDER").is_some()
             || url.is_some_and(|(_, url)| Some(url) == self.get("LLM_BASE_URL"));
         let general: &[&str] = if is_directed { &["LLM_API_KEY"] } else { &[] };
-        let key = self.meant_for(provider, general, defaults.key_variable);
+        let key = self.meant_for(provider, general, defaults.key_variables);
         let base = url.map(|(_, url)| url).or(defaults.base_url).ok_or_else(|| {
             Fault::input(format!("`{name}` needs a base URL"))
                 .help(format!("pass --llm-base-url, or set {own_url}"))
         })?;
         let base = parse_url("the model's base URL", base)?;
 
-        match (key, defaults.key_variable) {
+        match (key, defaults.key_variables.first()) {
             (None, Some(variable)) => {
                 Err(Fault::input(format!("there is no API key for `{name}`"))
                     .help(format!("set {variable}, in the shell or in {PROJECT_FILE}")))
@@ -161,7 +199,7 @@ impl Settings {
         &self,
         provider: Provider,
         general: &[&str],
-        own: Option<&str>,
+        own: &[&str],
     ) -> Option<(Layer, &str)> {
         let owner = |layer| {
             let named = self.values("LLM_PROVIDER").find(|(at, _)| *at <= layer);
@@ -169,7 +207,7 @@ impl Settings {
             name.map_or(Some(provider), |name| Provider::parse(name).ok())
         };
         let general = general.iter().flat_map(|name| self.values(name));
-        let own = own.into_iter().flat_map(|name| self.values(name));
+        let own = own.iter().flat_map(|name| self.values(name));
         own.chain(general.filter(|(layer, _)| owner(*layer) == Some(provider)))
             .max_by_key(|(layer, _)| *layer)
     }
@@ -216,6 +254,19 @@ mod tests {
         assert!(settings.endpoint(Provider::Compatible).is_err());
         assert!(settings.model(Provider::Compatible, None).is_err());
         assert!(Settings::default().endpoint(Provider::OpenAi).is_err());
+    }
+
+    #[test]
+    fn google_s_key_variables_win_in_the_order_of_its_sdk() {
+        let keys = [
+            (Shell, "GEMINI_API_KEY", "gemini"),
+            (Shell, "GOOGLE_API_KEY", "google"),
+            (Shell, "GOOGLE_GENERATIVE_AI_API_KEY", "generative"),
+        ];
+        for (count, (.., winner)) in (1..).zip(keys) {
+            let endpoint = settings(&keys[..count]).endpoint(Provider::Google).unwrap();
+            assert_eq!(endpoint.key.as_deref(), Some(winner));
+        }
     }
 
     #[test]

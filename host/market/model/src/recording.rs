@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -18,8 +19,18 @@ struct Line {
     /// A hash of the provider, the model, the prompt and the observation.
     request: String,
     reply: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stopped: Option<String>,
 }
 
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Reply {
+    pub text: String,
+    /// The provider's word for why it stopped the model before its end.
+    pub stopped: Option<String>,
+}
+
+/// One file of replies, which threads may share.
 pub struct Recording {
     file: PathBuf,
     kept: Mutex<Kept>,
@@ -27,9 +38,9 @@ pub struct Recording {
 
 #[derive(Default)]
 struct Kept {
-    replies: HashMap<String, String>,
-    /// Where the last whole line ends, if a kill or an editor left the file without a line end.
-    ragged_from: Option<u64>,
+    replies: HashMap<String, Reply>,
+    /// What follows the last whole line, if a kill or an editor left the file without a line end.
+    ragged: Option<Range<u64>>,
 }
 
 impl Recording {
@@ -46,8 +57,8 @@ impl Recording {
             // A power cut can leave zeros in place of the last bytes.
             let text = &text[..text.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1)];
             match serde_json::from_slice(text) {
-                Ok(Line { crun_reply: VERSION, request, reply }) => {
-                    kept.replies.entry(request).or_insert(reply);
+                Ok(Line { crun_reply: VERSION, request, reply, stopped }) => {
+                    kept.replies.entry(request).or_insert(Reply { text: reply, stopped });
                 }
                 Ok(_) => return Err(wrong("a newer crun recorded this reply".into())),
                 Err(error) if error.is_eof() && !raw.ends_with(b"\n") => break,
@@ -61,7 +72,8 @@ impl Recording {
             }
             end += raw.len() as u64;
         }
-        kept.ragged_from = bytes.last().is_some_and(|last| *last != b'\n').then_some(end);
+        kept.ragged =
+            bytes.last().is_some_and(|last| *last != b'\n').then_some(end..bytes.len() as u64);
         Ok(Self { file: file.into(), kept: kept.into() })
     }
 
@@ -69,28 +81,33 @@ impl Recording {
         &self.file
     }
 
-    pub(crate) fn get(&self, request: &str) -> Option<String> {
+    pub(crate) fn get(&self, request: &str) -> Option<Reply> {
         self.kept().replies.get(request).cloned()
     }
 
     /// Returns the reply that a replay will give: another thread may have recorded one meanwhile.
-    pub(crate) fn add(&self, request: String, reply: String) -> Result<String> {
+    pub(crate) fn add(&self, request: String, reply: Reply) -> Result<Reply> {
         let mut kept = self.kept();
         if let Some(first) = kept.replies.get(&request) {
             return Ok(first.clone());
         }
-        let line = Line { crun_reply: VERSION, request, reply };
+        let Reply { text, stopped } = reply.clone();
+        let line = Line { crun_reply: VERSION, request, reply: text, stopped };
         let mut append = || -> io::Result<()> {
             fs::create_dir_all(folder_of(&self.file))?;
             let mut file = File::options().create(true).append(true).open(&self.file)?;
-            if let Some(end) = kept.ragged_from.take() {
-                file.set_len(end)?;
+            let length = file.metadata()?.len();
+            // A file that has grown was mended by another process, whose replies must stay.
+            if let Some(ragged) = kept.ragged.take().filter(|ragged| ragged.end == length) {
+                file.set_len(ragged.start)?;
                 file.write_all(b"\n")?;
             }
-            file.write_all((serde_json::to_string(&line)? + "\n").as_bytes())
+            let (length, text) = (file.metadata()?.len(), serde_json::to_string(&line)? + "\n");
+            // Half a line with another after it would make the whole file unreadable.
+            file.write_all(text.as_bytes()).inspect_err(|_| _ = file.set_len(length))
         };
         append().map_err(|error| unwritable(&self.file, &error))?;
-        Ok(kept.replies.entry(line.request).or_insert(line.reply).clone())
+        Ok(kept.replies.entry(line.request).or_insert(reply).clone())
     }
 
     fn kept(&self) -> MutexGuard<'_, Kept> {
@@ -102,26 +119,45 @@ impl Recording {
 mod tests {
     use super::*;
 
+    fn said(text: &str) -> Reply {
+        Reply { text: text.into(), stopped: None }
+    }
+
+    #[test]
+    fn two_processes_that_mend_one_file_keep_each_other_s_replies() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("replies.jsonl");
+        fs::write(&file, r#"{"crun_reply":1,"request":"a","reply":"old"}"#).unwrap();
+        let both = ["b", "c"].map(|request| (request, Recording::open(&file).unwrap()));
+        for (request, recording) in both {
+            recording.add(request.into(), said("new")).unwrap();
+        }
+        assert_eq!(Recording::open(&file).unwrap().kept().replies.len(), 3);
+    }
+
     #[test]
     fn a_file_cut_anywhere_keeps_its_whole_replies_and_takes_more() {
         let folder = tempfile::tempdir().unwrap();
         let file = folder.path().join("replies.jsonl");
         let recording = Recording::open(&file).unwrap();
-        recording.add("a".into(), "first".into()).unwrap();
+        recording.add("a".into(), said("first")).unwrap();
         let first_line = fs::read(&file).unwrap().len();
-        recording.add("b".into(), "é\n".into()).unwrap();
-        assert_eq!(recording.add("a".into(), "second".into()).unwrap(), "first");
+        recording.add("b".into(), said("é\n")).unwrap();
+        assert_eq!(recording.add("a".into(), said("second")).unwrap(), said("first"));
 
         let whole = fs::read(&file).unwrap();
         for cut in first_line - 1..=whole.len() {
             fs::write(&file, &whole[..cut]).unwrap();
-            Recording::open(&file).unwrap().add("c".into(), "more".into()).unwrap();
+            Recording::open(&file).unwrap().add("c".into(), said("more")).unwrap();
             let again = Recording::open(&file).unwrap();
-            assert_eq!([again.get("a").unwrap(), again.get("c").unwrap()], ["first", "more"]);
+            assert_eq!(
+                [again.get("a").unwrap(), again.get("c").unwrap()],
+                ["first", "more"].map(said)
+            );
             assert_eq!(again.get("b").is_some(), cut >= whole.len() - 1);
         }
         fs::write(&file, [&whole[..], &[0; 64]].concat()).unwrap();
-        assert_eq!(Recording::open(&file).unwrap().get("a").unwrap(), "first");
+        assert_eq!(Recording::open(&file).unwrap().get("a").unwrap(), said("first"));
         // The next reply would replace a last line that was taken for a cut one.
         let joined = String::from_utf8(whole).unwrap().replace('\n', "\r");
         for foreign in ["{}\n", "my notes", &joined] {

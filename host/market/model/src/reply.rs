@@ -3,8 +3,27 @@
 use crun_market::{Kind, Order};
 use serde_json::{Deserializer, Value};
 
+use crate::reasoning::{self, Mark};
+
 /// An arena takes no order above this, and a run would end on one.
 const MOST_UNITS: f64 = 1e18;
+
+/// An order's fields, and remarks that cannot change its meaning as a price or a condition would.
+const FIELDS: [&str; 13] = [
+    "kind",
+    "qty",
+    "reasoning",
+    "analysis",
+    "comment",
+    "confidence",
+    "explanation",
+    "note",
+    "notes",
+    "rationale",
+    "reason",
+    "thought",
+    "tickid",
+];
 
 /// What an agent does on a tick, and why.
 #[derive(Clone, Debug, PartialEq)]
@@ -19,18 +38,46 @@ impl From<Order> for Decision {
     }
 }
 
-/// The reply must hold one JSON object, which code fences or prose may surround.
-pub fn parse(reply: &str) -> Result<Decision, &'static str> {
-    let answer = reply.rsplit("</think>").next().unwrap_or(reply);
-    if answer.trim_start().starts_with("<think>") {
-        return Err("it ends before the model has finished thinking");
+/// After any reasoning, the reply must hold one JSON object, which code fences or prose may surround.
+pub fn parse(reply: &str) -> Result<Decision, String> {
+    let object = final_object(reply)?;
+    let fields = object.as_object().into_iter().flatten();
+    let mut stated = fields.filter(|(_, value)| !value.is_null()).map(|(name, _)| name);
+    if let Some(name) = stated.find(|name| !FIELDS.contains(&&*name.to_ascii_lowercase())) {
+        return Err(format!("it has `{name:.40}`, and crun has only plain market orders"));
     }
-    let answer = &answer[answer.find('{').ok_or("it holds no JSON object")?..];
-    let mut values = Deserializer::from_str(answer).into_iter::<Value>();
-    let object = values.next().and_then(Result::ok).ok_or("its JSON is broken")?;
-    if answer[values.byte_offset()..].contains('{') {
-        return Err("it holds more than one JSON object");
+    Ok(decision(&object)?)
+}
+
+fn final_object(reply: &str) -> Result<Value, &'static str> {
+    // A broken object is `None`. A mark inside an object's text is no mark.
+    let (mut objects, mut is_reasoning, mut rest) = (Vec::new(), false, reply);
+    while let Some(next) = rest.chars().next() {
+        let mut length = next.len_utf8();
+        if next == '{' {
+            let mut values = Deserializer::from_str(rest).into_iter::<Value>();
+            let object = values.next().and_then(Result::ok);
+            if object.is_some() {
+                length = values.byte_offset();
+            }
+            objects.push(object);
+        } else if let Some(mark) = reasoning::mark(rest) {
+            // An end may come alone, where the server's template began the reasoning.
+            is_reasoning = matches!(mark, Mark::Start);
+            objects.clear();
+        }
+        rest = &rest[length..];
     }
+    match &mut objects[..] {
+        _ if is_reasoning => Err("it ends before the model has finished thinking"),
+        [] => Err("it holds no JSON object"),
+        [Some(object)] => Ok(object.take()),
+        [None, ..] => Err("its JSON is broken"),
+        _ => Err("it holds more than one JSON object"),
+    }
+}
+
+fn decision(object: &Value) -> Result<Decision, &'static str> {
     let qty = match &object["qty"] {
         Value::Null => "0".into(),
         Value::String(digits) => digits.clone(),
@@ -66,6 +113,42 @@ mod tests {
             assert_eq!(parse(reply).unwrap().order.qty(), 20.0, "{reply}");
         }
         assert_eq!(parse(r#"{"kind":"noop"}"#).unwrap(), Order::HOLD.into());
+    }
+
+    #[test]
+    fn only_the_answer_after_the_reasoning_counts() {
+        let draft = r#"Perhaps {"kind":"market_buy","qty":"5"}, or {"kind": "#;
+        let answer = r#"{"kind":"market_sell","qty":"1000000000000000000","reasoning":"</think>"}"#;
+        for (start, end) in [
+            ("<think>", "</think>"),
+            ("Well. <think>", "</think>"),
+            ("[THINK]", "[/THINK]"),
+            ("<Thinking>", "</Thinking>"),
+            ("<reasoning>", "</reasoning>"),
+            ("<seed:think>", "</seed:think>"),
+            ("◁think▷", "◁/think▷"),
+            ("<|begin_of_thought|>", "<|end_of_thought|>"),
+            ("<|START_THINKING|>", "<|END_THINKING|>"),
+            ("<|channel|>analysis<|message|>", "<|end|><|channel|>final<|message|>"),
+            ("<|channel>thought", "<channel|>"),
+        ] {
+            for start in [start, ""] {
+                let order = parse(&format!("{start}{draft}{end}{answer}")).unwrap().order;
+                assert_eq!((order.kind(), order.qty()), (Kind::Sell, 1.0), "{end}");
+                assert!(parse(&format!("{start}{answer} No.{end} I pass.")).is_err(), "{end}");
+            }
+            assert!(parse(&format!("{start}{answer}")).is_err(), "{start}");
+        }
+        assert!(parse(&format!("[Analysis] Price < mean, I think > 1%. {answer}")).is_ok());
+    }
+
+    #[test]
+    fn a_remark_is_allowed_and_a_term_that_crun_would_ignore_is_not() {
+        let with = |field: &str| parse(&format!(r#"{{"kind":"market_buy","qty":"1",{field}}}"#));
+        assert!(with(r#""confidence":0.8"#).is_ok() && with(r#""limit_price":null"#).is_ok());
+        for term in ["limit_price", "stopLoss", "leverage", "side"] {
+            assert!(with(&format!(r#""{term}":1"#)).unwrap_err().contains(term));
+        }
     }
 
     #[test]

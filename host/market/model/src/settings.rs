@@ -72,6 +72,22 @@ impl Settings {
         Ok(Some(file))
     }
 
+    /// A prompt is sent to a provider, and published in a run's trace.
+    pub fn require_no_key_in(&self, prompt: &str) -> Result<()> {
+        /// A shorter value is a placeholder, which may be an ordinary word.
+        const SHORTEST_KEY: usize = 16;
+        let is_quoted = |(name, value): &(&String, &String)| {
+            (name.ends_with("_API_KEY") || name.ends_with("_PRIVATE_KEY"))
+                && value.len() >= SHORTEST_KEY
+                && prompt.contains(value.trim_start_matches("0x"))
+        };
+        match self.0.values().flatten().find(is_quoted) {
+            Some((name, _)) => Err(Fault::input(format!("the prompt holds the value of {name}"))
+                .help("take it out: a prompt is sent to the provider and kept in traces")),
+            None => Ok(()),
+        }
+    }
+
     /// Each layer's value, the winning one first.
     pub(crate) fn values(&self, name: &str) -> impl Iterator<Item = (Layer, &str)> {
         let values = self.0.iter().rev();

@@ -7,16 +7,16 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use crun_core::files::{folder_of, read_text};
 use crun_core::limits::MIB;
 use crun_core::{Fault, Result};
-use crun_market::{Kind, Run};
-use crun_model::{DEFAULT_PROMPT, Model, Provider, Recording, Settings, Trader};
+use crun_market::{Refusal, Run};
+use crun_model::{DEFAULT_PROMPT, Effort, Model, Provider, Recording, Settings, Trader};
 use crun_runner::rhai::{Engine, Map};
-use crun_runner::{Call, Host, Options, script_fn, script_type};
+use crun_runner::{Call, Host, Options, OutcomeHandle, script_fn, script_type};
 
 use crate::card::Card;
 use crate::desk;
 use crate::market::Market;
 
-const OPTIONS: &[&str] = &["provider", "model", "prompt", "prompt_file"];
+const OPTIONS: &[&str] = &["provider", "model", "prompt", "prompt_file", "max_tokens", "effort"];
 
 /// What the threads of a run have in common, so that they all get one reply to one request.
 #[derive(Default)]
@@ -52,7 +52,9 @@ fn choose(call: &Call, options: &Map) -> Result<Llm> {
     })?;
     // The user's settings do not choose the model, or a pack would mean something else to each user.
     let model = options.text("model")?;
-    let model = Settings::default().model(Provider::parse(&provider)?, model.as_deref())?;
+    let mut model = Settings::default().model(Provider::parse(&provider)?, model.as_deref())?;
+    model.max_tokens = options.count("max_tokens")?;
+    model.effort = options.text("effort")?.map(|name| Effort::parse(&name)).transpose()?;
     let prompt = match (options.text("prompt")?, options.text("prompt_file")?) {
         (None, None) => DEFAULT_PROMPT.into(),
         (Some(prompt), None) => prompt.into(),
@@ -65,6 +67,7 @@ fn choose(call: &Call, options: &Map) -> Result<Llm> {
 impl Shared {
     fn play(&self, call: &Call, market: &Market, Llm { model, prompt }: &Llm) -> Result<Card> {
         let settings = self.settings.get_or_init(Settings::load).as_ref().map_err(Fault::clone)?;
+        settings.require_no_key_in(prompt)?;
         let former = model.former_default();
         let trader_of = |model| {
             let name = format!("replies/{}.jsonl", Model::slug(model));
@@ -80,16 +83,16 @@ impl Shared {
         {
             trader = former;
         }
-        let mut orders = 0;
         let card = desk::play(call, market, |observation| {
             let decision = trader.decide(&observation);
             call.excuse_time();
-            let order = decision?.order;
-            orders += usize::from(order.kind() != Kind::Noop);
-            Ok(order)
+            Ok(decision?.order)
         })?;
-        // A refused order is part of a model's score. If all were, it would pass for a flat agent.
-        if card.refusals.len() < orders {
+        // A few refused orders are part of a model's score, as are all after a liquidation.
+        let is_mistake = |order: &&OutcomeHandle| {
+            order.peek().refusal().is_some_and(|why| why.reason != Refusal::Liquidated.name())
+        };
+        if !trader.was_mostly_refused(card.refusals.iter().filter(is_mistake).count()) {
             card.read_refusals();
         }
         Ok(Card { unusable: trader.counts().unusable, ..card })

@@ -16,6 +16,8 @@ pub struct Turn {
     pub order: Order,
     /// The price at which the arena said that the order filled.
     pub filled_at: Option<f64>,
+    /// Why the arena said that it turned the order down.
+    pub refused: Option<String>,
 }
 
 /// Fails unless the orders, played on `scenario`, give each observation and the claimed score.
@@ -89,7 +91,7 @@ mod tests {
                 Execution::Filled(fill) => Some(fill.price),
                 _ => None,
             };
-            Some(Turn { seen, order, filled_at })
+            Some(Turn { seen, order, filled_at, refused: None })
         };
         let turns =
             [Kind::Sell, Kind::Noop, Kind::Buy].into_iter().cycle().map_while(turn).collect();

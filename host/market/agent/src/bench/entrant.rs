@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use crun_core::files::read_text;
 use crun_core::limits::MIB;
 use crun_core::{Fault, Result};
-use crun_model::{DEFAULT_PROMPT, Model, Provider, Recording, Settings, Trader};
+use crun_market::{Observation, Refusal};
+use crun_model::{DEFAULT_PROMPT, Decision, Model, Provider, Recording, Settings, Trader};
 use crun_protocol::Labels;
 use crun_protocol::limits::PROMPT_BYTES;
 use crun_trading::with_script;
 
 use super::Options;
+use super::audit::Turn;
 use super::play::Play;
 use super::replies::Subject;
 use super::results::{Replies, Score};
@@ -66,7 +68,31 @@ fn prompt(settings: &Settings) -> Result<String> {
         let message = format!("a prompt has 1 to {PROMPT_BYTES} bytes of text");
         return Err(Fault::input(message).in_file(Path::new(file)));
     }
+    settings.require_no_key_in(&prompt).map_err(|fault| fault.in_file(Path::new(file)))?;
     Ok(prompt)
+}
+
+/// An arena scores a run as it takes the last order, so a run that earns no score ends before that.
+fn decide(trader: &mut Trader, seen: &Observation, turns: &[Turn]) -> Result<Decision> {
+    let decision = trader.decide(seen)?;
+    if seen.ticks_remaining > 1 {
+        return Ok(decision);
+    }
+    let reasons = turns.iter().filter_map(|turn| turn.refused.as_deref());
+    let reasons: Vec<_> = reasons.filter(|why| *why != Refusal::Liquidated.name()).collect();
+    let Some(last) = reasons.last() else { return Ok(decision) };
+    // The arena has yet to judge this tick's order, which cannot save a run with no fill.
+    let has_no_fill = turns.iter().all(|turn| turn.filled_at.is_none());
+    if has_no_fill || trader.was_mostly_refused(reasons.len()) {
+        let count = reasons.len();
+        let message =
+            format!("the arena refused {count} of the model's orders, so the run gets no score");
+        return Err(Fault::failed(message).help(format!(
+            "the last reason was `{last}`; the prompt must say how large an order may be, \
+             and that `qty` is units times 10^18"
+        )));
+    }
+    Ok(decision)
 }
 
 impl Entrant {
@@ -108,18 +134,24 @@ impl Entrant {
             Self::Script(file) => {
                 let name = Path::new(file).file_name().unwrap_or_default().to_string_lossy();
                 let labels = labels("script", &name, "");
-                with_script(file, options.budget()?, |decide| play.run(labels, decide))
+                with_script(file, options.budget()?, |decide| {
+                    play.run(labels, &mut |seen, _| decide(seen))
+                })
             }
             Self::Model { model, prompt, replies: folder } => {
                 let subject = Subject::of(model, prompt, play, options);
-                let mut file = subject.file_in(folder, settings.is_offline());
+                let mut file = if settings.is_offline() {
+                    subject.scored_in(folder)
+                } else {
+                    subject.begin_in(folder)?
+                };
                 let recording = Recording::open(&file.path)?.into();
                 let mut trader = Trader::new(model, prompt, recording, settings);
                 let labels = labels(model.provider.name(), &model.name, prompt);
-                let score = play.run(labels, &mut |observation| trader.decide(observation));
+                let score = play.run(labels, &mut |seen, turns| decide(&mut trader, seen, turns));
                 file.close(score.as_ref().err().map(|fault| fault.kind))?;
                 let file = file.path.display().to_string();
-                replies = Some(Replies { counts: trader.counts(), file });
+                replies = Some(Replies { counts: trader.counts().clone(), file });
                 score
             }
         };

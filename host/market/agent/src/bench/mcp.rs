@@ -4,7 +4,7 @@ use std::error::Error;
 use std::time::Duration;
 
 use crun_core::{Fault, Result};
-use crun_http::{http_client, root_cause};
+use crun_http::{http_client, root_cause, without_secrets_of};
 use reqwest::Url;
 use rmcp::model::{CallToolRequestParams, ClientConfig, Implementation, ProtocolVersion};
 use rmcp::service::{ClientInitializeError, RunningService};
@@ -41,7 +41,8 @@ pub fn unreachable(url: &Url, mut error: &(dyn Error + 'static)) -> Fault {
         Some(HttpError::Client(inner)) => root_cause(inner),
         _ => root_cause(error),
     };
-    let cause: String = cause.chars().take_while(|c| !"<\n".contains(*c)).take(200).collect();
+    let cause = without_secrets_of(url, cause.split(['<', '\n']).next().unwrap_or_default());
+    let cause: String = cause.chars().take(200).collect();
     let origin = url.origin().ascii_serialization();
     Fault::harness(format!(
         "no answer from the arena at {origin}: {}",
@@ -75,7 +76,12 @@ impl Session {
         };
         let request = CallToolRequestParams::new(tool).with_arguments(arguments);
         let called = async { timeout(CALL_TIMEOUT, self.session.call_tool(request)).await };
-        let refused = |why: &str| Fault::input(format!("the arena refused {tool}: {why}"));
+        let refused = |why: &str| {
+            Fault::input(format!(
+                "the arena refused {tool}: {}",
+                without_secrets_of(&self.url, why)
+            ))
+        };
         match self.runtime.block_on(called) {
             Ok(Ok(result)) => {
                 let text = result.content.first().and_then(|content| content.as_text());

@@ -20,7 +20,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use crun_core::files::{Staged, unwritable};
+use crun_core::files::{Staged, outlive_file_size_limit, unwritable};
 use crun_core::{Fault, Result, interrupt};
 use crun_model::{PROJECT_FILE, Settings};
 use crun_report::{Console, Exit};
@@ -34,6 +34,7 @@ use results::Finished;
 use venue::Venue;
 
 pub fn execute(options: &Options) -> Result<Exit> {
+    outlive_file_size_limit();
     let settings = options.settings()?;
     if options.list {
         return list::show(options, &settings).map(|()| Exit::Passed);
@@ -44,8 +45,9 @@ pub fn execute(options: &Options) -> Result<Exit> {
     let scenarios = scenario_names(options, &settings)?;
     let entrants = entrant::choose(options, &settings)?;
     // A report that cannot be written must not cost a whole run first.
-    let named = options.scripts.iter().chain(&scenarios).chain(&options.prompt_file);
-    let inputs: Vec<&Path> = named.map(Path::new).chain([Path::new(PROJECT_FILE)]).collect();
+    let named = options.scripts.iter().chain(&scenarios).map(String::as_str);
+    let named = named.chain(settings.get("LLM_PROMPT_FILE")).chain([PROJECT_FILE]);
+    let inputs: Vec<&Path> = named.map(Path::new).collect();
     let reports = options.reports.iter().map(|file| Staged::create_sparing(file, &inputs));
     let reports: Vec<_> = reports.collect::<Result<_>>()?;
     let venue = Venue::open(options, &settings, &scenarios)?;
@@ -71,9 +73,8 @@ pub fn execute(options: &Options) -> Result<Exit> {
 fn scenario_names(options: &Options, settings: &Settings) -> Result<Vec<String>> {
     let set = settings.get("SCENARIO").filter(|_| options.scenarios.is_empty());
     let lists = options.scenarios.iter().map(String::as_str).chain(set);
-    let names = lists.flat_map(|list| match Path::new(list).exists() {
-        true => vec![list],
-        false => list.split(',').map(str::trim).collect(),
+    let names = lists.flat_map(|list| {
+        if Path::new(list).exists() { vec![list] } else { list.split(',').map(str::trim).collect() }
     });
     let names: Vec<String> = names.map(String::from).collect();
     if names.is_empty() {

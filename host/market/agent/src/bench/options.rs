@@ -35,6 +35,12 @@ pub struct Options {
     /// The model's system prompt [LLM_PROMPT_FILE]
     #[arg(long, value_name = "FILE")]
     pub prompt_file: Option<String>,
+    /// The most tokens in a reply, reasoning included; 16384 by default [LLM_MAX_TOKENS]
+    #[arg(long, value_name = "N")]
+    pub max_tokens: Option<String>,
+    /// How much the model reasons: none, minimal, low, medium, high, xhigh or max [LLM_EFFORT]
+    #[arg(long, value_name = "LEVEL")]
+    pub effort: Option<String>,
     /// Replay the model's recorded replies, and ask no provider [CRUN_OFFLINE]
     #[arg(long)]
     pub offline: bool,
@@ -97,6 +103,8 @@ impl Options {
             ("LLM_API_KEY", &self.llm_api_key),
             ("LLM_BASE_URL", &self.llm_base_url),
             ("LLM_PROMPT_FILE", &self.prompt_file),
+            ("LLM_MAX_TOKENS", &self.max_tokens),
+            ("LLM_EFFORT", &self.effort),
             ("CRUCIBLE_MCP_URL", &self.mcp_url),
             ("NETWORK", &self.network),
             ("AGENT_TOKEN_ID", &self.token),

@@ -15,7 +15,8 @@ use super::scoring;
 use super::venue::Venue;
 use crate::say;
 
-pub type Decide<'a> = &'a mut dyn FnMut(&Observation) -> Result<Decision>;
+/// An agent, which is shown a tick and the turns before it.
+pub type Decide<'a> = &'a mut dyn FnMut(&Observation, &[Turn]) -> Result<Decision>;
 
 pub struct Play<'a> {
     pub venue: &'a Venue,
@@ -72,12 +73,17 @@ impl Play<'_> {
             if interrupt::is_requested() {
                 return Err(interrupt::fault());
             }
-            let Decision { order, reasoning } = decide(&observation)?;
+            let Decision { order, reasoning } = decide(&observation, turns)?;
             let reasoning = &reasoning[..reasoning.floor_char_boundary(REASONING_BYTES)];
             let args = self.signer().tick(started.run_id, tick as u32, order, reasoning)?;
             let ticked = self.venue.tick(&args)?;
             let filled_at = ticked.fill.fill.as_ref().map(|fill| fill.price);
-            turns.push(Turn { seen: observation, order, filled_at });
+            turns.push(Turn {
+                seen: observation,
+                order,
+                filled_at,
+                refused: ticked.refused.clone(),
+            });
             match ticked.observation {
                 _ if ticked.done => return Ok(ticked),
                 Some(next) if next.tick_id == tick + 1 => observation = next,

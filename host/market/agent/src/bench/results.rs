@@ -97,16 +97,19 @@ impl Finished {
     pub fn card(&self, data: Option<&Path>) -> String {
         let mut text = format!("\n{} on {}\n", printable(&self.agent), printable(&self.scenario));
         let mut row = |name: &str, value: Option<String>| {
-            value
-                .into_iter()
-                .for_each(|value| _ = writeln!(text, "  {name:<14}{}", printable(&value)));
+            if let Some(value) = value {
+                _ = writeln!(text, "  {name:<14}{}", printable(&value));
+            }
         };
-        if let Some(Replies { counts: Counts { usable, unusable, replayed }, file }) = &self.replies
-        {
+        if let Some(Replies { counts, file }) = &self.replies {
+            let Counts { usable, unusable, replayed, causes } = counts;
             row(
                 "replies",
                 Some(format!("{usable} usable, {unusable} unusable, {replayed} replayed")),
             );
+            for (cause, count) in causes {
+                row("unusable", Some(format!("{count} because {cause}")));
+            }
             row("recorded in", (usable + unusable > 0).then(|| file.clone()));
         }
         let Ok(score) = &self.score else {

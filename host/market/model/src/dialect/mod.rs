@@ -4,4 +4,4 @@ mod request;
 mod response;
 
 pub(crate) use request::request;
-pub(crate) use response::{Response, seconds};
+pub(crate) use response::Response;

@@ -3,7 +3,7 @@
 use crun_market::Kind;
 use serde_json::{Value, json};
 
-use crate::{Model, Provider};
+use crate::{Effort, Model, Provider};
 
 pub(crate) struct Request {
     /// Follows the base URL.
@@ -34,7 +34,7 @@ fn schema(provider: Provider) -> Value {
 }
 
 pub(crate) fn request(
-    Model { provider, name, .. }: &Model,
+    Model { provider, name, effort, .. }: &Model,
     key: Option<&str>,
     [system, user]: [&str; 2],
     structured: bool,
@@ -55,6 +55,9 @@ pub(crate) fn request(
                 body["output_config"]["format"] =
                     json!({ "type": "json_schema", "schema": schema });
             }
+            if let Some(effort) = effort {
+                body["output_config"]["effort"] = effort.name().into();
+            }
             let mut headers = keyed("x-api-key", "");
             headers.push(("anthropic-version", "2023-06-01".into()));
             Request { path: "messages".into(), headers, body }
@@ -68,6 +71,12 @@ pub(crate) fn request(
             if let Some(schema) = schema {
                 body["generationConfig"]["responseMimeType"] = "application/json".into();
                 body["generationConfig"]["responseSchema"] = schema;
+            }
+            if let Some(effort) = effort {
+                body["generationConfig"]["thinkingConfig"] = match effort {
+                    Effort::None => json!({ "thinkingBudget": 0 }),
+                    level => json!({ "thinkingLevel": level.name().to_uppercase() }),
+                };
             }
             let path = format!("models/{}:generateContent", name.trim_start_matches("models/"));
             Request { path, headers: keyed("x-goog-api-key", ""), body }
@@ -85,6 +94,13 @@ pub(crate) fn request(
                     "type": "json_schema",
                     "json_schema": { "name": "order", "strict": true, "schema": schema },
                 });
+            }
+            match (effort, provider) {
+                (None, _) => {}
+                (Some(effort), Provider::OpenRouter) => {
+                    body["reasoning"] = json!({ "effort": effort.name() });
+                }
+                (Some(effort), _) => body["reasoning_effort"] = effort.name().into(),
             }
             let headers = keyed("authorization", "Bearer ");
             Request { path: "chat/completions".into(), headers, body }

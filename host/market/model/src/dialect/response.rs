@@ -5,9 +5,10 @@ use std::time::Duration;
 use serde_json::Value;
 
 use crate::Provider;
+use crate::retry::{Advice, seconds};
 
 /// OpenAI's and Anthropic's words for an empty account, which has the status of a rate limit.
-const OUT_OF_CREDIT: [&str; 7] = [
+const OUT_OF_CREDIT: [&str; 9] = [
     "insufficient_quota",
     "credit_balance_exhausted",
     "organization_usage_limit_exceeded",
@@ -15,12 +16,17 @@ const OUT_OF_CREDIT: [&str; 7] = [
     "project_spend_limit_exceeded",
     "api_key_spend_limit_exceeded",
     "enforced_spend_limit_reached",
+    "contract_spend_limit_reached",
+    "linked_organization_spend_limit_reached",
 ];
+
+/// The words, in any case, for a model that came to its own end. Any other means that it was stopped.
+const FINISHED: [&str; 7] =
+    ["stop", "end_turn", "stop_sequence", "eos", "eos_token", "complete", ""];
 
 pub(crate) struct Response {
     pub status: u16,
-    /// From `Retry-After`.
-    pub wait: Option<Duration>,
+    pub advice: Advice,
     /// Null unless it is JSON.
     pub body: Value,
 }
@@ -47,7 +53,11 @@ impl Response {
             }
             _ => &body.get("choices")?[0]["message"]["content"],
         };
-        let parts = content.as_array().into_iter().flatten().filter(|part| part["thought"] != true);
+        let is_answer = |part: &&Value| {
+            part["thought"] != true
+                && matches!(part["type"].as_str(), None | Some("text" | "output_text"))
+        };
+        let parts = content.as_array().into_iter().flatten().filter(is_answer);
         let parts = parts.filter_map(|part| part["text"].as_str());
         Some(content.as_str().into_iter().chain(parts).collect())
     }
@@ -55,7 +65,7 @@ impl Response {
     /// The provider's word for why the model stopped, unless it had finished.
     pub fn early_stop(&self) -> Option<&str> {
         let (body, choice) = (&self.body, &self.body["choices"][0]);
-        if choice["message"]["refusal"].is_string() {
+        if choice["message"]["refusal"].as_str().is_some_and(|why| !why.is_empty()) {
             return Some("refusal");
         }
         let reasons = [
@@ -65,7 +75,7 @@ impl Response {
             &choice["finish_reason"],
         ];
         let reason = reasons.into_iter().find_map(Value::as_str);
-        reason.filter(|reason| !matches!(*reason, "end_turn" | "STOP" | "stop"))
+        reason.filter(|reason| !FINISHED.iter().any(|word| reason.eq_ignore_ascii_case(word)))
     }
 
     pub fn complaint(&self) -> String {
@@ -78,22 +88,31 @@ impl Response {
         own.into_iter().chain(quoted).map(text).collect::<Vec<_>>().join(": ")
     }
 
-    pub fn may_pass(&self) -> bool {
-        let error = self.error();
-        let words = [&error["type"], &error["code"], &error["details"]["error_code"]];
-        let is_broke = words.iter().any(|word| OUT_OF_CREDIT.iter().any(|known| *word == known));
+    /// Whether the trouble is the provider's, and not in the user's request or account.
+    pub fn is_outage(&self) -> bool {
         match self.real_status() {
             // OpenRouter names a wait if requests in flight hold the credit.
-            402 => self.wait.is_some(),
-            408 | 429 | 500.. => !is_broke,
+            402 => self.advice.wait.is_some(),
+            408 | 409 | 429 | 500.. => !self.is_out_of_credit(),
             _ => false,
         }
+    }
+
+    pub fn should_retry(&self) -> bool {
+        !self.is_out_of_credit() && self.advice.should_retry.unwrap_or_else(|| self.is_outage())
+    }
+
+    fn is_out_of_credit(&self) -> bool {
+        let error = self.error();
+        let words = [&error["type"], &error["code"], &error["details"]["error_code"]];
+        words.iter().any(|word| OUT_OF_CREDIT.iter().any(|known| *word == known))
     }
 
     /// Gemini names its wait in the body.
     pub fn asked_wait(&self) -> Option<Duration> {
         let mut details = self.error()["details"].as_array().into_iter().flatten();
-        self.wait
+        self.advice
+            .wait
             .or(details
                 .find_map(|detail| seconds(detail["retryDelay"].as_str()?.strip_suffix('s')?)))
     }
@@ -102,8 +121,4 @@ impl Response {
         let outer = self.body.get("error").filter(|error| !error.is_null());
         outer.unwrap_or(&self.body["choices"][0]["error"])
     }
-}
-
-pub(crate) fn seconds(text: &str) -> Option<Duration> {
-    Duration::try_from_secs_f64(text.trim().parse().ok()?).ok()
 }
