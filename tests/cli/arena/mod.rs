@@ -20,7 +20,11 @@ pub struct Server {
 
 impl Server {
     pub fn start(project: &Project, options: &[&str]) -> Self {
-        let mut process = Command::new(env!("CARGO_BIN_EXE_crun"))
+        Self::start_with(Command::new(env!("CARGO_BIN_EXE_crun")), project, options)
+    }
+
+    fn start_with(mut crun: Command, project: &Project, options: &[&str]) -> Self {
+        let mut process = crun
             .current_dir(project.path(""))
             .args(["serve", "--port", "0", "--data", "data"])
             .args(options)

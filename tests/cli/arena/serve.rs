@@ -98,3 +98,45 @@ fn the_released_registry_opens_and_gives_the_released_trace() {
     let leaderboard = server.get("/").1;
     assert!(leaderboard.contains(run) && leaderboard.contains("In progress"), "{leaderboard}");
 }
+
+#[cfg(all(target_os = "linux", feature = "market"))]
+#[test]
+fn a_server_that_cannot_store_says_so_until_it_can_again() {
+    use std::process::Command;
+
+    let project = crate::market::project();
+    let made = project.crun("bench --credentials");
+    let allowed = format!("1:{}", &made.text[made.text.find(":0x").unwrap() + 1..][..42]);
+    let mut limited = Command::new("sh");
+    limited.args(["-c", r#"ulimit -S -f 2000; exec "$0" "$@" 2>log"#, env!("CARGO_BIN_EXE_crun")]);
+    let server = Server::start_with(limited, &project, &["--allow", &allowed]);
+    assert_eq!(server.get("/healthz").0, 200);
+
+    let bench =
+        format!("bench --mcp-url http://{}/v1 -s choppy-range --agent swing.rhai", server.address);
+    assert_ne!(project.crun(&bench).says("registry failed").code, 0);
+    let (status, health) = server.get("/healthz");
+    assert!(status == 503 && health.contains(r#""ok":false"#), "{health}");
+    let log = project.read("log");
+    assert!(log.contains("ulimit -f") && log.lines().count() == 1, "{log}");
+
+    project.shell(&format!("prlimit --pid {} --fsize=unlimited", server.process.id())).exits(0);
+    assert_eq!(server.get("/healthz").0, 200);
+    project.crun(&bench).exits(0);
+    assert!(project.read("log").contains("can be written again"));
+}
+
+#[cfg(feature = "market")]
+#[test]
+fn no_error_repeats_a_key_from_an_option_or_from_a_chain_s_url() {
+    use crate::market::mock::answering;
+
+    let (project, key) = (Project::new(), "5ec2e7".repeat(11));
+    for line in ["verify t.jsonl --arena", "verify t.jsonl --registry", "serve --registry"] {
+        project.crun(&format!("{line} 0x{key:.64}")).exits(2).says("40 hex digits").omits("5ec2e7");
+    }
+    let chain =
+        answering(serde_json::json!({ "error": { "message": format!("no project {key}") } }));
+    let options = format!("--data data --registry 0x{:040} --rpc-url {chain}/{key}", 1);
+    project.crun(&format!("serve --port 0 {options}")).exits(3).says("no project <key>");
+}

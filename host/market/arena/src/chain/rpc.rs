@@ -7,7 +7,7 @@ use alloy_primitives::{Address, B256, Bytes, Log, U64, U256, keccak256};
 use alloy_rlp::Encodable;
 use alloy_sol_types::SolCall;
 use crun_core::{Fault, Result, interrupt};
-use crun_http::{blocking_client, parse_url, root_cause};
+use crun_http::{blocking_client, parse_url, root_cause, without_secrets_of};
 use crun_protocol::Key;
 use reqwest::Url;
 use reqwest::blocking::Client;
@@ -49,7 +49,8 @@ impl Rpc {
             .and_then(|response| response.error_for_status()?.json())
             .map_err(unreachable)?;
         if let Some(error) = reply.get("error").filter(|error| !error.is_null()) {
-            let cause = &error["message"];
+            // It reaches agents and the public pages.
+            let cause = without_secrets_of(&self.url, &error["message"].to_string());
             return Err(Fault::harness(format!("the chain refused `{method}`: {cause}")));
         }
         T::deserialize(&reply["result"]).map_err(|error| {

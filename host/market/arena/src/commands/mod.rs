@@ -3,6 +3,10 @@
 mod serve;
 mod verify;
 
+use std::ffi::OsStr;
+
+use clap::builder::TypedValueParser;
+use clap::error::ErrorKind;
 use crun_core::Result;
 use crun_protocol::Address;
 use crun_report::{Console, Exit};
@@ -33,7 +37,7 @@ struct ChainOptions {
     #[arg(long, value_name = "URL", requires = "registry")]
     rpc_url: Option<String>,
     /// The run registry contract on that chain
-    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    #[arg(long, value_name = "ADDRESS", value_parser = AddressParser)]
     registry: Option<Address>,
 }
 
@@ -46,6 +50,27 @@ impl ChainOptions {
                 .help("pass `--rpc-url`, or set CRUN_RPC_URL")
         })?;
         Chain::connect(&url, registry, agents).map(Some)
+    }
+}
+
+/// clap's own error would repeat a private key that was given in place of its address.
+#[derive(Clone)]
+struct AddressParser;
+
+impl TypedValueParser for AddressParser {
+    type Value = Address;
+
+    fn parse_ref(
+        &self,
+        command: &clap::Command,
+        option: Option<&clap::Arg>,
+        value: &OsStr,
+    ) -> Result<Address, clap::Error> {
+        address(&value.to_string_lossy()).map_err(|why| {
+            let option = option.and_then(clap::Arg::get_long).unwrap_or_default();
+            let message = format!("a value of `--{option}` is wrong: {why}\n");
+            clap::Error::raw(ErrorKind::ValueValidation, message).with_cmd(command)
+        })
     }
 }
 

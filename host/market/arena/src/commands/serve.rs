@@ -5,13 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
+use crun_core::files::outlive_file_size_limit;
 use crun_core::{Fault, Result, interrupt};
 use crun_market::{BUILT_IN, Rules, built_in, load};
 use crun_protocol::{Address, U256, decimal};
 use crun_report::count;
 use reqwest::Url;
 
-use super::{ChainOptions, address, say};
+use super::{AddressParser, ChainOptions, address, say};
 use crate::arena::Authority;
 use crate::web::{self, Site};
 use crate::{Arena, Pages, data_folder};
@@ -42,7 +43,7 @@ pub struct Serve {
     #[command(flatten)]
     chain: ChainOptions,
     /// The contract that answers isAuthorized [default: the one that the registry names]
-    #[arg(long, value_name = "ADDRESS", value_parser = address, requires = "registry")]
+    #[arg(long, value_name = "ADDRESS", value_parser = AddressParser, requires = "registry")]
     agents: Option<Address>,
 }
 
@@ -62,6 +63,7 @@ fn public_url(text: &str) -> Result<Url, &'static str> {
 
 impl Serve {
     pub fn execute(&self) -> Result<()> {
+        outlive_file_size_limit();
         let rules = Rules::named(&self.rules)?;
         let own = self.scenario.iter().map(|name| load(name)).collect::<Result<Vec<_>>>()?;
         let unshadowed = |id: &&str| own.iter().all(|scenario| scenario.id() != *id);

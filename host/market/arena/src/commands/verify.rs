@@ -7,7 +7,7 @@ use crun_market::figures::{origin, percent, signed_percent, sortino};
 use crun_protocol::{Address, Key};
 use crun_trace::{Verified, verify_file};
 
-use super::{ChainOptions, address, say};
+use super::{AddressParser, ChainOptions, say};
 use crate::arena::KEY_FILE;
 use crate::chain::Chain;
 use crate::data_folder;
@@ -17,7 +17,7 @@ pub struct Verify {
     /// The trace of a finished run
     trace: PathBuf,
     /// Trust the arena with this address; may repeat [default: your own arena]
-    #[arg(long, value_name = "ADDRESS", value_parser = address)]
+    #[arg(long, value_name = "ADDRESS", value_parser = AddressParser)]
     arena: Vec<Address>,
     /// The folder of your own arena [default: $CRUN_DATA, or ~/.crucible/arena]
     #[arg(long, value_name = "DIR", conflicts_with_all = ["arena", "registry"])]

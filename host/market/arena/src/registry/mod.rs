@@ -1,5 +1,6 @@
 //! Runs and their traces in SQLite. Several processes may share one file.
 
+mod health;
 mod queue;
 mod reading;
 mod writing;
@@ -11,6 +12,7 @@ use std::time::{Duration, SystemTime};
 use crun_core::{Fault, Result};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 
+use health::Health;
 use queue::Queue;
 pub use reading::{Entry, Status};
 pub use writing::{NewStep, OPEN_RUNS, OPEN_RUNS_PER_TOKEN};
@@ -31,6 +33,7 @@ pub struct Registry {
     connection: Arc<Mutex<Connection>>,
     /// Present if each commit waits for the disk.
     queue: Option<Queue>,
+    health: Arc<Health>,
 }
 
 pub fn now() -> Duration {
@@ -40,7 +43,14 @@ pub fn now() -> Duration {
 impl Registry {
     pub fn open(path: &Path, survives: Survives) -> Result<Self> {
         let refuse = |message: String| Fault::input(message).in_file(path);
-        let unusable = |error| refuse(format!("cannot open the registry: {error}"));
+        let unusable = |error: rusqlite::Error| {
+            let message = format!("cannot open the registry: {}", health::cause(&error));
+            if health::is_of_the_disk(&error) {
+                Fault::harness(message).in_file(path)
+            } else {
+                refuse(message)
+            }
+        };
         let mut connection = Connection::open(path).map_err(unusable)?;
         match identify(&mut connection).map_err(unusable)? {
             (APPLICATION_ID, FORMAT_VERSION) => {}
@@ -53,18 +63,21 @@ impl Registry {
         configure(&connection, survives).map_err(unusable)?;
         connection.execute_batch(include_str!("derived.sql")).map_err(unusable)?;
         let connection = Arc::new(Mutex::new(connection));
+        let health = Arc::new(Health::new(matches!(survives, Survives::PowerLoss)));
         let queue = match survives {
             Survives::Kill => None,
-            Survives::PowerLoss => {
-                Some(Queue::start(Self { connection: connection.clone(), queue: None })?)
-            }
+            Survives::PowerLoss => Some(Queue::start(Self {
+                connection: connection.clone(),
+                queue: None,
+                health: health.clone(),
+            })?),
         };
-        Ok(Self { connection, queue })
+        Ok(Self { connection, queue, health })
     }
 
     fn with<T>(&self, work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>) -> Result<T> {
         work(&mut self.connection.lock().unwrap_or_else(PoisonError::into_inner))
-            .map_err(|error| Fault::harness(format!("the arena's registry failed: {error}")))
+            .map_err(|error| self.health.failed(&error))
     }
 
     fn write<T>(&self, work: impl FnOnce(&Transaction) -> rusqlite::Result<T>) -> Result<T> {

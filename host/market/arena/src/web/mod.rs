@@ -18,6 +18,7 @@ use axum::serve::ListenerExt;
 use crun_core::{Fault, Result};
 use crun_protocol::B256;
 use reqwest::Url;
+use serde_json::json;
 use tokio::runtime::Runtime;
 use tokio::sync::Semaphore;
 
@@ -80,7 +81,7 @@ impl Pages {
             .route("/traces/{file}", get(trace))
             .route("/spectate/{id}", get(spectate::upgrade))
             .route("/live.js", get(([(header::CONTENT_TYPE, "text/javascript")], pages::SCRIPT)))
-            .route("/healthz", get(([(header::CONTENT_TYPE, "application/json")], HEALTH)))
+            .route("/healthz", get(health))
             .with_state(Shared { arena, seats: seats.clone() })
             .merge(tools)
             .layer(axum::middleware::from_fn_with_state(public, guard::check));
@@ -142,6 +143,17 @@ async fn respond<T: IntoResponse + Send + 'static>(
         Ok(None) => (StatusCode::NOT_FOUND, Html(missing)).into_response(),
         Err(fault) => (StatusCode::INTERNAL_SERVER_ERROR, fault.to_string()).into_response(),
     }
+}
+
+async fn health(State(Shared { arena, .. }): State<Shared>) -> Response {
+    let (status, body) = match blocking(move || arena.0.registry.check_health()).await {
+        Ok(()) => (StatusCode::OK, HEALTH.into()),
+        Err(fault) => {
+            let body = json!({ "ok": false, "error": fault.to_string() });
+            (StatusCode::SERVICE_UNAVAILABLE, body.to_string())
+        }
+    };
+    (status, [(header::CONTENT_TYPE, "application/json")], body).into_response()
 }
 
 async fn leaderboard(State(Shared { arena, .. }): State<Shared>) -> Response {
