@@ -3,6 +3,7 @@
 mod bench;
 pub mod mock;
 mod packs;
+mod prices;
 #[cfg(unix)]
 mod programs;
 mod providers;

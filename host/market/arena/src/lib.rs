@@ -13,6 +13,6 @@ mod tools;
 mod web;
 
 pub use arena::{Arena, data_folder};
-pub use commands::Command;
+pub use commands::{Command, PriceOptions};
 pub use refusal::Refusal;
 pub use web::Pages;

@@ -19,6 +19,7 @@ use crun_core::Result;
 
 pub use builtin::{BUILT_IN, built_in};
 pub use bundle::BUNDLE_FILES;
+pub use candles::{DecimalMark, PriceFormat};
 pub use order::{Fill, Kind, Order, Refusal, Side};
 pub use rules::{Margin, Rules};
 pub use run::{Execution, Observation, Run};
@@ -31,17 +32,19 @@ pub fn names_a_file(name: &str) -> bool {
     name.contains(['/', '\\', '.'])
 }
 
-/// Reads a Crucible scenario folder, or a CSV file of candles.
-pub fn read(path: &Path) -> Result<Scenario> {
-    if path.is_dir() { bundle::read(path) } else { candles::read(path) }
+/// Reads a Crucible scenario folder, or a CSV file of candles, which `format` describes.
+pub fn read(path: &Path, format: &PriceFormat) -> Result<Scenario> {
+    if path.is_dir() { bundle::read(path) } else { candles::read(path, format) }
 }
 
-/// The scenario that a user named on the command line: a built-in one, a folder or a file.
-pub fn load(name: &str) -> Result<Scenario> {
-    let path = Path::new(name);
-    if names_a_file(name) || (!BUILT_IN.contains(&name) && path.exists()) {
-        read(path)
-    } else {
-        built_in(name)
+/// The scenarios that a user named on the command line: built-in ones, folders and files.
+pub fn load(names: &[String], format: &PriceFormat) -> Result<Vec<Scenario>> {
+    let is_path =
+        |name: &str| names_a_file(name) || (!BUILT_IN.contains(&name) && Path::new(name).exists());
+    if !names.iter().any(|name| is_path(name) && !Path::new(name).is_dir()) {
+        format.require_unset()?;
     }
+    let load =
+        |name: &String| if is_path(name) { read(Path::new(name), format) } else { built_in(name) };
+    names.iter().map(load).collect()
 }

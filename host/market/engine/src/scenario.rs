@@ -15,7 +15,7 @@ pub(crate) const FILE_BYTES: usize = 512 * crun_core::limits::MIB;
 pub(crate) const CASH: f64 = 10_000.0;
 pub(crate) const BASIS_POINTS: f64 = 10_000.0;
 /// Within this, and a price within its inverse, no order overflows a score.
-const LARGEST: f64 = 1e18;
+pub(crate) const LARGEST: f64 = 1e18;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tick {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crun_core::Result;
 use crun_core::files::folder_of;
 use crun_core::hash::Digest;
-use crun_market::{BUILT_IN, BUNDLE_FILES, Order, Rules, Run, Scenario};
+use crun_market::{BUILT_IN, BUNDLE_FILES, DecimalMark, Order, PriceFormat, Rules, Run, Scenario};
 use crun_runner::rhai::{Array, Dynamic, Engine, FnPtr, Map};
 use crun_runner::{Call, Host, Options, script_fn, script_type};
 
@@ -16,7 +16,7 @@ use crate::card::Card;
 use crate::tick::History;
 use crate::{desk, orders};
 
-const OPTIONS: &[&str] = &["rules"];
+const OPTIONS: &[&str] = &["rules", "time", "close", "decimal"];
 
 pub struct Loaded {
     pub scenario: Arc<Scenario>,
@@ -31,7 +31,7 @@ pub struct Market {
 
 /// The scenarios that a pack has named, so that a file is read once.
 #[derive(Default)]
-struct Shelf(RefCell<HashMap<String, Rc<Loaded>>>);
+struct MarketCache(RefCell<HashMap<(String, PriceFormat), Rc<Loaded>>>);
 
 pub fn install(engine: &mut Engine, host: &Host) {
     script_type! { engine, host, "Market", market: Market;
@@ -44,7 +44,8 @@ pub fn install(engine: &mut Engine, host: &Host) {
     }
     script_fn! { engine, host;
         /// A built-in scenario by its id, or a file or folder of prices by its path from the pack.
-        /// `rules` is `standard`, the default, or `crucible`.
+        /// `rules` is `standard`, the default, or `crucible`. For a CSV file, `time` and `close` name
+        /// its columns, and `decimal` is its decimal mark.
         scenario "market"(call, name: &str) => open(call, name, &Map::new()),
         scenario "market"(call, name: &str, options: Map) => open(call, name, &options),
         /// The ids of the built-in scenarios.
@@ -74,29 +75,39 @@ fn buy_and_hold(call: &Call, market: &Market) -> Result<Card> {
 }
 
 fn open(call: &Call, name: &str, options: &Map) -> Result<Market> {
-    let rules = Options::new(options, OPTIONS)?.text("rules")?;
-    let rules = rules.map_or(Ok(Rules::default()), |name| Rules::named(&name))?;
-    let shelf = call.of_pack::<Shelf>();
-    let mut shelf = shelf.0.borrow_mut();
-    if !shelf.contains_key(name) {
-        let scenario = Arc::new(load(call, name)?);
-        shelf.insert(name.into(), Loaded { fingerprint: scenario.fingerprint(), scenario }.into());
+    let options = Options::new(options, OPTIONS)?;
+    let rules = options.text("rules")?.map_or(Ok(Rules::default()), |name| Rules::named(&name))?;
+    let column = |key| match options.count(key) {
+        Ok(number) => Ok(number.map(|number| number.to_string())),
+        Err(_) => options.text(key).map(|heading| heading.map(String::from)),
+    };
+    let decimal = options.text("decimal")?.map(|mark| DecimalMark::parse(&mark)).transpose()?;
+    let key =
+        (name.into(), PriceFormat { time: column("time")?, close: column("close")?, decimal });
+    let cache = call.of_pack::<MarketCache>();
+    let mut cache = cache.0.borrow_mut();
+    if !cache.contains_key(&key) {
+        let scenario = Arc::new(load(call, name, &key.1)?);
+        cache.insert(key.clone(), Loaded { fingerprint: scenario.fingerprint(), scenario }.into());
         call.excuse_time();
     }
-    Ok(Market { loaded: shelf[name].clone(), rules })
+    Ok(Market { loaded: cache[&key].clone(), rules })
 }
 
-fn load(call: &Call, name: &str) -> Result<Scenario> {
+fn load(call: &Call, name: &str, format: &PriceFormat) -> Result<Scenario> {
+    let built_in =
+        || crun_market::built_in(name).and_then(|it| format.require_unset().map(|()| it));
     if BUILT_IN.contains(&name) {
-        return crun_market::built_in(name);
+        return built_in();
     }
     let [manifest, others @ ..] = BUNDLE_FILES.map(|file| call.locate(&format!("{name}/{file}")));
     match manifest {
         Ok(manifest) => {
+            format.require_unset()?;
             others.into_iter().try_for_each(|file| file.map(drop))?;
-            crun_market::read(folder_of(&manifest))
+            crun_market::read(folder_of(&manifest), format)
         }
-        Err(_) if crun_market::names_a_file(name) => crun_market::read(&call.locate(name)?),
-        Err(_) => crun_market::built_in(name),
+        Err(_) if crun_market::names_a_file(name) => crun_market::read(&call.locate(name)?, format),
+        Err(_) => built_in(),
     }
 }

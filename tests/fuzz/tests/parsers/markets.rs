@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crun_core::files::read_text;
 use crun_fuzz::Case;
-use crun_market::{BUNDLE_FILES, Order, Rules, Run, Scenario};
+use crun_market::{BUNDLE_FILES, Order, PriceFormat, Rules, Run, Scenario};
 use crun_model::{Recording, parse_reply, parse_settings};
 use crun_protocol::{AbortArgs, StartArgs, TickArgs};
 use serde::Serialize;
@@ -13,13 +13,15 @@ use serde::de::DeserializeOwned;
 
 use crate::placed;
 
-pub const PRICES: [&str; 6] = [
+pub const PRICES: [&str; 8] = [
     "time,open,high,low,close,volume\n2024-03-12 00:00:00,1000.5,1300,900,1200.25,7\n2024-03-13T00:00:00+01:00,1200.25,1300,900,1100,8\n",
     "My export\r\nDate;Open;Close\r\n12.03.2024;1.000,50 €;1.200,25 €\r\n13.03.2024;1.200,25 €;1.100,00 €\r\n",
     "Date,Price\n\"Mar 13, 2024\",\"$1,100.00\"\n\"Mar 12, 2024\",1200.25\n",
     "<DATE>\t<TIME>\t<CLOSE>\n3/12/24\t12:00 AM\t1200.25\n3/13/24\t2:30 PM\t1100\n",
     "1710201600000,1000.5,1300,900,1200.25\n1710288000000,1200.25,1300,900,1100\n",
     "date,close\n45363.5,1200.25\n20240313,1100\n",
+    "Price,Close,Close,Open\nTicker,A,B,A\nDate,,,\n20240312 09:30:00 US/Eastern,1.200,1.200,0\n",
+    "unix;date;close;adj close\n1;Tue, 12 Mar 2024 09:30 GMT+0100;;5,5\n1;13.03.2024 0930 CET;6;6\n",
 ];
 
 /// In the order of `BUNDLE_FILES`.
@@ -31,7 +33,8 @@ pub const FOLDER: [&str; 4] = [
     r#"{"ts":"2026-01-01T00:00:01.000Z","headline":"Up","body":"A little","source":"wire"}"#,
 ];
 
-pub const MODEL_REPLIES: [&str; 2] = [
+pub const MODEL_REPLIES: [&str; 3] = [
+    r#"[THINK]{"kind":"noop"}[/THINK]◁/think▷{"kind":"market_buy","qty":"1","confidence":1}"#,
     "```json\n{\"kind\":\"market_buy\",\"qty\":\"20000000000000000000\",\"reasoning\":\"up\"}\n```",
     r#"<think>{"kind":"noop"}</think> So: {"kind":"market_sell","qty":2e19}."#,
 ];
@@ -48,7 +51,10 @@ pub const ARGUMENTS: [&str; 3] = [
 
 /// A scenario that loads has its ticks in order, and a score.
 fn plays(path: &Path) -> bool {
-    let Some::<Scenario>(scenario) = placed(crun_market::read(path)) else { return false };
+    let Some::<Scenario>(scenario) = placed(crun_market::read(path, &PriceFormat::default()))
+    else {
+        return false;
+    };
     assert!(scenario.ticks().is_sorted_by_key(|tick| tick.ts));
     scenario.content_hash();
     if let Ok(card) = Run::buy_and_hold(Arc::new(scenario), Rules::STANDARD) {

@@ -13,9 +13,11 @@ pub fn show(options: &Options, settings: &Settings) -> Result<()> {
     match venue::server_url(settings)? {
         Some(url) => Server::connect(url)?.offered()?.iter().for_each(summary),
         None if options.scenarios.is_empty() => {
-            venue::load(&["all".into()])?.iter().for_each(|scenario| manifest(scenario));
+            venue::load(&["all".into()], options)?.iter().for_each(|scenario| manifest(scenario));
         }
-        None => venue::load(&options.scenarios)?.iter().for_each(|scenario| manifest(scenario)),
+        None => {
+            venue::load(&options.scenarios, options)?.iter().for_each(|scenario| manifest(scenario))
+        }
     }
     Ok(())
 }

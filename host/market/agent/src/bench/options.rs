@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
+use crun_arena::PriceOptions;
 use crun_core::limits::{Budget, split_limit};
 use crun_core::{Fault, Result};
 use crun_model::Settings;
@@ -17,6 +18,8 @@ pub struct Options {
     /// An id, a scenario folder, a candle CSV, or `all`; may repeat [SCENARIO]
     #[arg(short, long = "scenario", value_name = "SCENARIO")]
     pub scenarios: Vec<String>,
+    #[command(flatten)]
+    pub prices: PriceOptions,
     /// Run this Rhai script's `decide` in place of a model; may repeat
     #[arg(long = "agent", value_name = "FILE.rhai")]
     pub scripts: Vec<String>,

@@ -50,9 +50,9 @@ pub fn token(settings: &Settings) -> Result<U256> {
 }
 
 /// Reads the named scenarios from crun itself and from the disk.
-pub fn load(names: &[String]) -> Result<Vec<Arc<Scenario>>> {
+pub fn load(names: &[String], options: &Options) -> Result<Vec<Arc<Scenario>>> {
     let names = expand(names, || Ok(BUILT_IN.map(String::from).into()))?;
-    names.iter().map(|name| crun_market::load(name).map(Arc::new)).collect()
+    Ok(crun_market::load(&names, &options.prices.format()?)?.into_iter().map(Arc::new).collect())
 }
 
 fn expand(names: &[String], all: impl FnOnce() -> Result<Vec<String>>) -> Result<Vec<String>> {
@@ -72,7 +72,7 @@ impl Venue {
         let (arena, key, scenarios, domain) = match server_url(settings)? {
             None => {
                 let rules = options.rules.as_deref().map_or(Ok(Rules::default()), Rules::named)?;
-                let (known, folder) = (load(names)?, options.folder()?);
+                let (known, folder) = (load(names, options)?, options.folder()?);
                 let key = key.map_or_else(|| Key::load_or_create(&folder.join("agent.key")), Ok)?;
                 let arena = Arena::embedded(&folder, rules, known.clone(), token, key.address())?;
                 let pages = options.watch.then(|| arena.watch()).transpose()?;
@@ -87,6 +87,8 @@ impl Venue {
                     )
                     .help("give the option to `crun serve`"));
                 }
+                let unused = options.prices.format()?.require_unset();
+                unused.map_err(|fault| fault.help("give the options to `crun serve`"))?;
                 let key = key.ok_or_else(|| {
                     Fault::input("a run on a server needs AGENT_PRIVATE_KEY")
                         .help("`crun bench --credentials` makes a key")

@@ -8,6 +8,7 @@ use std::ffi::OsStr;
 use clap::builder::TypedValueParser;
 use clap::error::ErrorKind;
 use crun_core::Result;
+use crun_market::{DecimalMark, PriceFormat};
 use crun_protocol::Address;
 use crun_report::{Console, Exit};
 
@@ -28,6 +29,28 @@ impl Command {
             Self::Verify(verify) => verify.execute(),
         }
         .map(|()| Exit::Passed)
+    }
+}
+
+/// The options with which `serve` and `bench` describe their CSV files.
+#[derive(clap::Args)]
+#[command(about = None, long_about = None)]
+pub struct PriceOptions {
+    /// A candle CSV's column of times, by heading or by number; DATE+CLOCK joins two
+    #[arg(long, value_name = "COLUMN")]
+    time: Option<String>,
+    /// Its column of closing prices, by heading, by ticker or by number
+    #[arg(long, value_name = "COLUMN")]
+    close: Option<String>,
+    /// Its decimal mark: . or ,
+    #[arg(long, value_name = "MARK")]
+    decimal: Option<String>,
+}
+
+impl PriceOptions {
+    pub fn format(&self) -> Result<PriceFormat> {
+        let decimal = self.decimal.as_deref().map(DecimalMark::parse).transpose()?;
+        Ok(PriceFormat { time: self.time.clone(), close: self.close.clone(), decimal })
     }
 }
 

@@ -12,7 +12,7 @@ use crun_protocol::{Address, U256, decimal};
 use crun_report::count;
 use reqwest::Url;
 
-use super::{AddressParser, ChainOptions, address, say};
+use super::{AddressParser, ChainOptions, PriceOptions, address, say};
 use crate::arena::Authority;
 use crate::web::{self, Site};
 use crate::{Arena, Pages, data_folder};
@@ -34,6 +34,8 @@ pub struct Serve {
     /// Also offer this scenario folder or candle file; may repeat
     #[arg(long, value_name = "PATH")]
     scenario: Vec<String>,
+    #[command(flatten)]
+    prices: PriceOptions,
     /// The address to listen on
     #[arg(long, value_name = "IP", default_value_t = Ipv4Addr::LOCALHOST.into())]
     bind: IpAddr,
@@ -65,7 +67,7 @@ impl Serve {
     pub fn execute(&self) -> Result<()> {
         outlive_file_size_limit();
         let rules = Rules::named(&self.rules)?;
-        let own = self.scenario.iter().map(|name| load(name)).collect::<Result<Vec<_>>>()?;
+        let own = load(&self.scenario, &self.prices.format()?)?;
         let unshadowed = |id: &&str| own.iter().all(|scenario| scenario.id() != *id);
         let shipped: Result<Vec<_>> =
             BUILT_IN.into_iter().filter(unshadowed).map(built_in).collect();

@@ -40,24 +40,14 @@ impl Column {
         Ok(values)
     }
 
-    /// The one meaning that two ways to read the column leave.
-    pub fn settle<T: PartialEq>(
-        &self,
-        readings: [Result<Vec<T>, usize>; 2],
-        [wanted, ambiguity, fix]: [&str; 3],
-    ) -> Result<Vec<T>, Flaw> {
-        let flaw = |row, why: &str| {
-            let cell: String = self.cell(row).chars().take(40).collect();
-            let cell = if cell.is_empty() { "an empty cell".into() } else { format!("`{cell}`") };
-            (row, Fault::input(format!("{cell} {why}")).help(fix))
-        };
-        match readings {
-            [Ok(one), Ok(other)] => match one.iter().zip(&other).position(|(a, b)| a != b) {
-                Some(row) => Err(flaw(row, ambiguity)),
-                None => Ok(one),
-            },
-            [Ok(values), Err(_)] | [Err(_), Ok(values)] => Ok(values),
-            [Err(one), Err(other)] => Err(flaw(one.max(other), &format!("is not {wanted}"))),
-        }
+    pub fn flaw(&self, row: usize, why: &str, fix: &str) -> Flaw {
+        let cell = self.cell(row);
+        let cell = if cell.is_empty() { "an empty cell".into() } else { format!("`{cell:.40}`") };
+        (row, Fault::input(format!("{cell} {why}")).help(fix))
     }
+}
+
+/// The first row that two readings of a column differ on.
+pub fn first_difference<T: PartialEq>(one: &[T], other: &[T]) -> Option<usize> {
+    one.iter().zip(other).position(|(a, b)| a != b)
 }

@@ -3,7 +3,7 @@
 use std::fs;
 
 use crun_core::Result;
-use crun_market::{Scenario, json};
+use crun_market::{PriceFormat, Scenario, json};
 
 use crate::scenario;
 
@@ -12,10 +12,14 @@ const CLEAN: &str = "time,open,high,low,close,volume
 2024-03-13 00:00:00,1200.25,1300,900,1100,8
 ";
 
-fn candles(bytes: impl AsRef<[u8]>) -> Result<Scenario> {
+pub fn candles(bytes: impl AsRef<[u8]>) -> Result<Scenario> {
+    candles_as(bytes, &PriceFormat::default())
+}
+
+pub fn candles_as(bytes: impl AsRef<[u8]>, format: &PriceFormat) -> Result<Scenario> {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("my prices.csv"), bytes).unwrap();
-    crun_market::read(&folder.path().join("my prices.csv"))
+    crun_market::read(&folder.path().join("my prices.csv"), format)
 }
 
 fn points(scenario: &Scenario) -> Vec<(String, f64, f64)> {
@@ -63,9 +67,14 @@ fn doubtful_candles_are_refused_with_the_cause_and_the_line() {
         ("date,close\n2024-01-01,5\nnone,gone\n2024-01-03,6", 3, "`none` is not a time"),
         ("date,close\nN/A,N/A\n2024-01-03,6", 2, "`N/A` is not a time"),
         ("date,close\n2024-01-01,5\nTotal,5", 3, "`Total` is not a time"),
-        ("date,close\n2024-01-01,5\n2024-01-01,6", 3, "repeats or is out of order"),
+        ("date,close\n2024-01-01,5\n2024-01-01,6", 3, "repeats the time of line 2"),
         ("date,close\n2024-01-01,5\n2024-01-03,6\n2024-01-02,6\n2024-01-04,6", 4, "out of order"),
         ("1710201600,10,12,13,9,1", 1, "not open, high, low, close"),
+        ("date,close,volume\n2024-01-01,51.5,7\n2024-01-02,5", 3, "ends in the middle"),
+        ("date,close,adj close\n2024-01-01,5,4\n2024-01-02,,6", 3, "in the column `close`"),
+        ("date,close\n2024-01-01 09:30 XYZ,5", 2, "is not a time"),
+        ("date\tclose\n2024-01-01\t64.250", 2, "may have a decimal mark"),
+        ("date,symbol,close\n2024-01-01,A,5\n2024-01-02,B,90\n2024-01-03,A,6", 4, "`A` and `B`"),
         ("name,size\nx,1", 0, "found no header"),
         ("", 0, "found no header"),
         (&format!("date,close\n2024-01-01,5{}", ",".repeat(1 << 16)), 2, "limit of 64 KiB"),
@@ -98,7 +107,7 @@ fn a_crucible_folder_loads_and_a_broken_one_names_its_flaw() {
         for (name, text) in files {
             fs::write(folder.path().join(name), text.replacen(from, to, 1)).unwrap();
         }
-        crun_market::read(folder.path())
+        crun_market::read(folder.path(), &PriceFormat::default())
     };
     let loaded = load("", "").unwrap();
     assert_eq!((loaded.id(), loaded.manifest().description.trim()), ("mine", "Two lines"));

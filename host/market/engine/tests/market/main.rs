@@ -2,6 +2,7 @@
 
 mod exploits;
 mod files;
+mod prices;
 mod published;
 mod scenarios;
 
