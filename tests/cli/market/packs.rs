@@ -22,6 +22,16 @@ fn a_market_run_cannot_pass_falsely() {
             ("m.run(|tick| buy(-1));", "error", "not -1.0"),
             ("m.run(|tick| buy(0.0 / 0.0));", "error", "not NaN"),
             (r#"m.run(|tick| buy("1"));"#, "error", "not a string"),
+            (
+                r#"expect(m.run(once.call(dec("0.1"))).trace_hash).eq(m.run(once.call(0.1)).trace_hash);"#,
+                "pass",
+                "",
+            ),
+            (
+                "expect(m.run(once.call(big(2))).trace_hash).eq(m.run(once.call(2)).trace_hash);",
+                "pass",
+                "",
+            ),
             ("m.run(|| hold());", "error", "|tick|"),
             ("m.run(|tick| tick.prize);", "error", "`price`"),
             ("m.run(|tick| tick.average(0));", "error", "1 or more"),

@@ -4,7 +4,7 @@ use crun_core::{Fault, Result};
 use crun_market::{Kind, Order};
 use crun_model::Decision;
 use crun_runner::rhai::{Dynamic, Engine};
-use crun_runner::{Host, script_fn, script_type, type_name};
+use crun_runner::{Host, nearest_float, script_fn, script_type, type_name};
 
 use crate::desk::{BUY, SELL};
 
@@ -25,9 +25,8 @@ pub fn install(engine: &mut Engine, host: &Host) {
 }
 
 fn trade(kind: Kind, qty: &Dynamic, why: &str) -> Result<Decision> {
-    let number = qty.as_float().or_else(|_| qty.as_int().map(|whole| whole as f64));
-    let qty = number
-        .map_err(|_| Fault::input(format!("a quantity is a number, not {}", type_name(qty))))?;
+    let qty = nearest_float(qty)
+        .ok_or_else(|| Fault::input(format!("a quantity is a number, not {}", type_name(qty))))?;
     Ok(Decision { order: Order::new(kind, qty)?, reasoning: why.into() })
 }
 
