@@ -13,6 +13,7 @@ fn by_default_it_is_on_loopback_lets_nobody_in_and_keeps_its_key_private() {
     assert!(server.address.starts_with("127.0.0.1:"));
     assert!(server.banner.contains("authorised   nobody"), "{}", server.banner);
     assert!(server.get("/healthz").1.contains(r#"{"ok":true"#));
+    assert_eq!(project.read("data/.gitignore"), "*.key\n");
     let key = project.read("data/arena.key");
     assert!(!(server.get("/").1 + &server.banner).contains(&key.trim()[2..]));
     for path in ["/traces/..%2Farena.key", "/traces/../arena.key", "/arena.key", "/runs/1'--"] {

@@ -70,3 +70,15 @@ fn a_run_leaves_alone_the_replies_that_another_process_is_recording() {
     lock.unlock().unwrap();
     openai(&project, []).0.exits(0).says("1 replayed").says("1 filled");
 }
+
+#[test]
+fn a_report_replaces_no_recording_key_or_registry() {
+    let project = project();
+    let bench = "bench -s three.csv --agent swing.rhai --data data";
+    project.write("kept.jsonl", RELEASED).crun(bench).exits(0);
+    for file in ["kept.jsonl", "data/arena.key", "data/registry.sqlite"] {
+        let before = fs::read(project.path(file)).unwrap();
+        project.crun(&format!("{bench} --report json={file}")).exits(2).says("would replace a");
+        assert_eq!(fs::read(project.path(file)).unwrap(), before);
+    }
+}

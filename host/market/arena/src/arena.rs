@@ -1,6 +1,8 @@
 //! What an arena is made of, and how one is opened.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -78,6 +80,10 @@ impl Arena {
         std::os::unix::fs::DirBuilderExt::mode(&mut private, 0o700);
         private.recursive(true).create(folder).map_err(|error| unwritable(folder, &error))?;
 
+        // The folder may be inside a repository. An arena works without this file.
+        if let Ok(mut ignored) = File::create_new(folder.join(".gitignore")) {
+            let _ = ignored.write_all(b"*.key\n");
+        }
         let key = Key::load_or_create(&folder.join(KEY_FILE))?;
         let survives = if site.is_served() { Survives::PowerLoss } else { Survives::Kill };
         let registry = Registry::open(&folder.join(REGISTRY_FILE), survives)?;

@@ -20,7 +20,7 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
-use crun_core::files::{Staged, outlive_file_size_limit, unwritable};
+use crun_core::files::{Staged, head, outlive_file_size_limit, unwritable};
 use crun_core::{Fault, Result, interrupt};
 use crun_model::{PROJECT_FILE, Settings};
 use crun_report::{Console, Exit};
@@ -48,7 +48,7 @@ pub fn execute(options: &Options) -> Result<Exit> {
     let named = options.scripts.iter().chain(&scenarios).map(String::as_str);
     let named = named.chain(settings.get("LLM_PROMPT_FILE")).chain([PROJECT_FILE]);
     let inputs: Vec<&Path> = named.map(Path::new).collect();
-    let reports = options.reports.iter().map(|file| Staged::create_sparing(file, &inputs));
+    let reports = options.reports.iter().map(|file| stage_report(file, &inputs));
     let reports: Vec<_> = reports.collect::<Result<_>>()?;
     let venue = Venue::open(options, &settings, &scenarios)?;
 
@@ -68,6 +68,18 @@ pub fn execute(options: &Options) -> Result<Exit> {
         }
     }
     Ok(results::exit(&runs))
+}
+
+/// A slip of the shell's completion must not cost replies that were paid for, a key or an arena.
+fn stage_report(file: &Path, inputs: &[&Path]) -> Result<Staged> {
+    let head = head(file);
+    let kinds = [("{\"crun_reply\"", "a recording"), ("0x", "a key"), ("SQLite", "a database")];
+    match kinds.iter().find(|(start, _)| head.starts_with(start.as_bytes())) {
+        Some((_, kind)) => {
+            Err(Fault::input(format!("the report would replace {kind}")).in_file(file))
+        }
+        None => Staged::create_sparing(file, inputs),
+    }
 }
 
 fn scenario_names(options: &Options, settings: &Settings) -> Result<Vec<String>> {
