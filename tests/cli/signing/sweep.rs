@@ -36,6 +36,35 @@ fn the_scripts_invariants_hold_at_each_step_of_each_case() {
 }
 
 #[test]
+fn a_tracked_subject_has_its_own_history_in_each_case() {
+    let (restarts, stable) = (r#"w.sweep(#{ faults: ["restart"] });"#, "expect(binding).stable();");
+    let wiped = r#"w.step(6); w.restart("phone", ["keyshare"]); w.reconnect("phone"); w.run();"#;
+    judge(
+        &format!("{WORLD} {SIGN} let binding = track(|| w.receipt.mobile_binding);"),
+        &[
+            (&format!("{restarts} w.run(); {stable}"), "fail", "changed in the sweep's case `on_"),
+            (&format!("{MILD} w.run(); {stable}"), "pass", ""),
+            (&format!("{MILD} {stable}"), "pass", ""),
+            (&format!("{MILD} {wiped} {stable}"), "fail", "the subject changed"),
+        ],
+    );
+}
+
+#[test]
+fn a_sweep_in_a_campaign_checks_the_scripts_invariants() {
+    for (fault, code) in [("deny", 1), ("duplicate", 0)] {
+        let project = Project::of(&format!(
+            r#"fuzz("c", #{{ runs: 2, depth: 2 }}, || {{
+                {WORLD} {SIGN} {NEVER_ABORTS}
+                action("sweep", || {{ w.sweep(#{{ faults: ["{fault}"] }}); }});
+            }});"#
+        ));
+        let run = project.crun("p.rhai");
+        assert_eq!(run.exits(code).text.contains("fatal `deny`"), code == 1);
+    }
+}
+
+#[test]
 fn a_sweep_stands_in_for_no_run() {
     let lost_share = r#"w.restart("phone", []); w.reconnect("phone");"#;
     let state = r#"expect(w.lifecycle.state).ne("TimedOut");"#;

@@ -65,8 +65,15 @@ impl Call<'_> {
     /// for them, so there this does nothing.
     #[inline]
     pub fn evaluate_invariants(&self) -> Result<()> {
+        if self.is_campaign() { Ok(()) } else { self.evaluate_invariants_in_case() }
+    }
+
+    /// Like [`Self::evaluate_invariants`], in a campaign too: what [`Self::in_case`] shows is gone
+    /// by the end of the action.
+    #[inline]
+    pub fn evaluate_invariants_in_case(&self) -> Result<()> {
         let scene = self.scene;
-        if scene.has_nothing_to_watch() || scene.fuzzing.is_some() || scene.watching.get() {
+        if scene.has_nothing_to_watch() || scene.watching.get() {
             return Ok(());
         }
         let recorder = scene.recorder.take();

@@ -24,6 +24,9 @@ struct History {
     departure: RefCell<Option<Dynamic>>,
     was_checked: Cell<bool>,
     site: Site,
+    /// The first case of [`Call::in_case`] in which it changed: the case's name, and both values.
+    changed_in_case: RefCell<Option<(String, Dynamic, Dynamic)>>,
+    was_present_in_case: Cell<bool>,
 }
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
@@ -47,6 +50,8 @@ fn track(call: &Call, read: FnPtr) -> Result<Tracked> {
         departure: None.into(),
         was_checked: false.into(),
         site: call.site(),
+        changed_in_case: None.into(),
+        was_present_in_case: false.into(),
     };
     let tracked = Tracked(Rc::new(history));
     drop(tracked.sample(call)?);
@@ -90,6 +95,28 @@ impl Tracked {
     }
 }
 
+impl Call<'_> {
+    /// Runs one case of a search, such as a sweep, and then puts each tracked subject's history
+    /// back. `stable` later fails for a subject that changed in the case, and says `name`.
+    pub fn in_case<T>(&self, name: &dyn Fn() -> String, run: impl FnOnce() -> T) -> T {
+        let save = |tracked: &Tracked| {
+            (tracked.clone(), tracked.0.first.clone(), tracked.0.departure.clone())
+        };
+        let saved = Vec::from_iter(self.scene.tracked.borrow().iter().map(save));
+        let result = run();
+        for (Tracked(history), first, departure) in saved {
+            let is_new = departure.borrow().is_none();
+            let first = history.first.replace(first.into_inner());
+            let departure = history.departure.replace(departure.into_inner());
+            history.was_present_in_case.update(|before| before || first.is_some());
+            if is_new && let Some(((first, _), later)) = first.zip(departure) {
+                history.changed_in_case.borrow_mut().get_or_insert_with(|| (name(), first, later));
+            }
+        }
+        result
+    }
+}
+
 pub(crate) fn sample_all(call: &Call) -> Result<()> {
     call.scene.tracked.borrow().iter().try_for_each(|tracked| tracked.sample(call).map(drop))
 }
@@ -118,7 +145,17 @@ pub(super) fn judge_stable(call: &Call, subject: &Dynamic) -> Result<Finding> {
         .help("record one with `let subject = track(|| ...);` before the operations"));
     };
     drop(tracked.sample_for_a_check(call)?);
+    if let Some((case, first, later)) = &*tracked.0.changed_in_case.borrow() {
+        let mut finding = stability(call, Some(first), Some(later), true)?;
+        if let Some(fault) = &mut finding {
+            fault.message = format!("{} in {case}", fault.message);
+        }
+        return Ok(finding);
+    }
     let (first, departure) = (tracked.0.first.borrow(), tracked.0.departure.borrow());
+    if departure.is_none() && tracked.0.was_present_in_case.get() {
+        return Ok(None);
+    }
     let has_aged = first.as_ref().is_some_and(|(_, since)| *since < call.scene.operations.get());
     stability(call, first.as_ref().map(|(first, _)| first), departure.as_ref(), has_aged)
 }

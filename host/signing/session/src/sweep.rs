@@ -23,6 +23,8 @@ pub const FAULTS: [&str; 9] = [
 /// Long enough for every other frame to overtake the delayed one.
 const DELAY_MS: u64 = 1000;
 
+pub const FAULTLESS: &str = "the sweep, with no fault";
+
 /// What a sweep found.
 pub struct Sweep {
     /// How each swept session ends with no fault.
@@ -50,6 +52,11 @@ pub struct End {
 pub trait Stepper {
     /// `copy` has taken `taken` steps since the sweep began.
     fn step(&self, copy: &mut World, taken: usize, fault: Option<Interception>) -> Result<()>;
+
+    /// Brackets the steps of one copy, so that nothing that they showed outlives it.
+    fn in_case<T>(&self, _name: &dyn Fn() -> String, run: impl FnOnce() -> T) -> T {
+        run()
+    }
 }
 
 /// For a scenario that has no invariant of its own.
@@ -146,7 +153,8 @@ pub fn sweep(world: &World, wanted: &[&str], stepper: &impl Stepper) -> Result<S
         };
         world.open.iter().map(end).collect::<Result<Vec<_>>>()
     };
-    let faultless = finish(world.clone(), 0, None).map_err(|mut fault| {
+    let faultless = stepper.in_case(&|| FAULTLESS.into(), || finish(world.clone(), 0, None));
+    let faultless = faultless.map_err(|mut fault| {
         fault.message = format!("the sweep fails with no fault: {}", fault.message);
         fault
     })?;
@@ -170,11 +178,11 @@ pub fn sweep(world: &World, wanted: &[&str], stepper: &impl Stepper) -> Result<S
                 Action::Replay => recordings.counterpart(world, frame)?,
                 _ => None,
             };
-            let ends =
-                finish(trunk.clone(), taken, Some(Interception { action: &action, earlier }))
-                    .map_err(|fault| {
-                        explain(fault, &action, &hook(config, &path, frame, &action))
-                    })?;
+            let (fault, hook) =
+                (Interception { action: &action, earlier }, || hook(config, &path, frame, &action));
+            let name = || format!("the sweep's case `{}`", hook());
+            let ends = stepper.in_case(&name, || finish(trunk.clone(), taken, Some(fault)));
+            let ends = ends.map_err(|fault| explain(fault, &action, &hook()))?;
             cases.push(Case { frame: header, action, ends });
         }
         path.push(header);

@@ -13,7 +13,7 @@ use super::driver::{Handle, record, take_step};
 use super::frame_kinds;
 use crate::documents;
 use crate::names::{Lifecycle, Store};
-use crate::sweep::{self, Case, End, FAULTS, Stepper, Sweep, Unwatched};
+use crate::sweep::{self, Case, End, FAULTLESS, FAULTS, Stepper, Sweep, Unwatched};
 use crate::world::{Interception, World};
 
 const OPTIONS: &[&str] = &["faults"];
@@ -52,10 +52,14 @@ impl Stepper for Watched<'_> {
         let driver = &self.handle.0;
         std::mem::swap(&mut *driver.world.borrow_mut(), copy);
         driver.shows_copy.set(true);
-        let result = self.call.evaluate_invariants();
+        let result = self.call.evaluate_invariants_in_case();
         driver.shows_copy.set(false);
         std::mem::swap(&mut *driver.world.borrow_mut(), copy);
         result
+    }
+
+    fn in_case<T>(&self, name: &dyn Fn() -> String, run: impl FnOnce() -> T) -> T {
+        self.call.in_case(name, run)
     }
 }
 
@@ -96,7 +100,9 @@ impl Handle {
     fn try_cases(&self, call: &Call, wanted: &[&str]) -> Result<Sweep> {
         let (world, steps_before) = (self.world().clone(), self.steps());
         let sweep = if call.has_script_invariants() {
-            sweep::sweep(&world, wanted, &Watched { call, handle: self, steps_before })
+            let stepper = Watched { call, handle: self, steps_before };
+            // The path from which the cases branch is a copy too.
+            call.in_case(&|| FAULTLESS.into(), || sweep::sweep(&world, wanted, &stepper))
         } else {
             sweep::sweep(&world, wanted, &Unwatched)
         };
