@@ -110,6 +110,7 @@ fn a_session_that_failed_must_be_read() {
                 (&denied, "fail", &unread),
                 (&format!("{denied} expect(first.lifecycle.attempt).eq(1);"), "fail", &unread),
                 (&format!(r#"{denied} expect(first.terminal.kind).eq("Abort");"#), "pass", ""),
+                (&format!("{denied} first.lifecycle.state; 1"), "fail", "nothing acts on it"),
                 (&dropped, "fail", "timed out (agg waited"),
                 (&format!(r#"{dropped} signing::withheld(first, "Timeout");"#), "pass", ""),
             ],

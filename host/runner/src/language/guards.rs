@@ -16,6 +16,7 @@ use super::generators::Collection;
 use super::joining::{Joined, is_numeral};
 use super::loops;
 use super::switch::Cases;
+use crate::api::subject;
 use crate::campaign::Phase;
 use crate::errors;
 use crate::host::{Host, ScriptResult, Site};
@@ -136,6 +137,16 @@ fn evaluate_around(
             Fault::failed("this property is read, and nothing acts on it")
                 .help("if the refusal is meant, say so: `expect(...).rejected(reason)`"),
         )),
+        // To name a session's state is no reading of how it ended.
+        Guard::Dropped(_)
+            if !value.is_bool()
+                && scene.as_ref().is_some_and(|it| subject::of(it, &value).is_some()) =>
+        {
+            Err(halt(
+                Fault::failed("this subject is read, and nothing acts on it")
+                    .help("check it with `expect(...)`"),
+            ))
+        }
         Guard::Dropped(_) if value.as_bool() == Ok(false) => {
             let met_private = scene.as_ref().is_some_and(|scene| scene.met_private.get());
             Err(halt(unheeded("this condition").private(met_private)))
