@@ -97,7 +97,8 @@ impl<'a> Session<'a> {
                 programs.values().chain(&backend).map(fingerprints::of_program).collect();
         }
         let environment = services::environment(packs)?;
-        domains.push(Box::new(crun_service::ServiceDomain::new(programs, environment)));
+        domains
+            .push(Box::new(crun_service::ServiceDomain::with_environment(programs, environment)));
         self.widened = campaigns.runs.is_some() || campaigns.time.is_some();
         campaigns.progress =
             Some(|now| show_progress(now.name, now.runs, now.planned_runs, now.steps, now.elapsed));

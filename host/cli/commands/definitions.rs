@@ -49,7 +49,7 @@ pub(super) fn api(crun: Crun) -> Api {
     domains.extend(crun.domains);
     #[cfg(feature = "signing")]
     domains.push(Box::new(crun_signing::SigningDomain::default()));
-    domains.push(Box::new(ServiceDomain::new([], <_>::default())));
+    domains.push(Box::new(ServiceDomain::new([])));
     Api::of(domains, crun_stdlib::MODULES)
 }
 

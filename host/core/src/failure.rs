@@ -47,8 +47,11 @@ impl Failure {
         }
 
         // One side of a comparison gives the other away, so an amount on either masks both.
-        let sides = || fault.comparison.iter().flat_map(|sides| [&sides.expected, &sides.actual]);
-        let holds_amount = sides().any(|side| mask_numbers(side, "", is_known) != *side);
+        let holds_amount = fault.comparison.as_ref().is_some_and(|sides| {
+            [&sides.expected, &sides.actual]
+                .iter()
+                .any(|side| mask_numbers(side, "", is_known) != **side)
+        });
         if secrets.has_echoes() || !holds_amount {
             change_sides(&mut masked, |side| secrets.mask(side));
         }

@@ -78,7 +78,7 @@ impl Host {
                 functions.get(name).filter(|it| it.function.params.len() == parameters)
             {
                 exits(&callee.function, &mut |exit| match exit {
-                    Exit::Condition(Condition::Test) => has_test = true,
+                    Exit::Condition(Condition::Test | Condition::Property) => has_test = true,
                     _ => has_other = true,
                 });
             }

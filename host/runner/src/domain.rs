@@ -65,6 +65,8 @@ pub struct Vocabulary {
     pub capabilities: Vec<&'static str>,
     /// What the chosen backend offers.
     pub offered: Vec<&'static str>,
+    /// The functions that do nothing but make a value. Dropping it is an error.
+    pub makers: Vec<&'static str>,
     /// A reply can hold a number as text, which `+` must then refuse to join.
     pub replies_with_text: bool,
 }
@@ -95,6 +97,7 @@ impl Vocabulary {
         self.party_filters.extend(other.party_filters);
         self.capabilities.extend(other.capabilities);
         self.offered.extend(other.offered);
+        self.makers.extend(other.makers);
         self.replies_with_text |= other.replies_with_text;
     }
 }

@@ -143,7 +143,7 @@ impl Host {
             meter: Meter::new(shared.config.budget),
             reasons: shared.vocabulary.reasons.iter().copied().chain([DENIED]).collect(),
             events: shared.vocabulary.events[..].into(),
-            placement: Placement::new(shared.vocabulary.replies_with_text),
+            placement: Placement::new(&shared.vocabulary),
             shared,
             literals: Literals::default(),
             catalogue: RefCell::default(),

@@ -32,7 +32,12 @@ pub struct ServiceDomain {
 }
 
 impl ServiceDomain {
-    pub fn new(
+    /// Packs may read nothing of the environment.
+    pub fn new(programs: impl IntoIterator<Item = (String, Program)>) -> Self {
+        Self::with_environment(programs, Environment::default())
+    }
+
+    pub fn with_environment(
         programs: impl IntoIterator<Item = (String, Program)>,
         environment: Environment,
     ) -> Self {

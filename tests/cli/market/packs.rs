@@ -19,6 +19,12 @@ fn a_market_run_cannot_pass_falsely() {
             ("expect(m.run(|tick| hold()).sortino).ge(0.0);", "fail", ""),
             ("try { m.run(|tick| { assert(tick.index < 9); hold() }); } catch {}", "fail", ""),
             ("m.run(|tick| if tick.index < 9 { hold() });", "error", "on tick 9"),
+            (
+                "m.run(|tick| { if tick.index == 3 { buy(1); } hold() });",
+                "error",
+                "only makes a value",
+            ),
+            ("m.run(once.call(99)).refused; assert(true);", "fail", "nothing acts on it"),
             ("m.run(|tick| buy(-1));", "error", "not -1.0"),
             ("m.run(|tick| buy(0.0 / 0.0));", "error", "not NaN"),
             (r#"m.run(|tick| buy("1"));"#, "error", "not a string"),

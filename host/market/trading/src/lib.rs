@@ -34,6 +34,11 @@ impl Domain for MarketDomain {
 
     fn vocabulary(&self) -> Vocabulary {
         let kind = Filter { key: "kind", values: Some(vec![desk::BUY, desk::SELL]) };
-        Vocabulary { reasons: Refusal::NAMES.into(), filters: vec![kind], ..Vocabulary::default() }
+        Vocabulary {
+            reasons: Refusal::NAMES.into(),
+            filters: vec![kind],
+            makers: vec![desk::BUY, desk::SELL],
+            ..Vocabulary::default()
+        }
     }
 }

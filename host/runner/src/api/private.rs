@@ -6,7 +6,7 @@ use crun_core::{Fault, Result};
 use rhai::{Dynamic, Engine, ImmutableString, NativeCallContext};
 
 use crate::call::Call;
-use crate::host::{Host, ScriptResult};
+use crate::host::Host;
 use crate::script_fn;
 use crate::value::{self, Comparer, Exact, for_each_leaf};
 
@@ -16,9 +16,19 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         /// string. What is computed from it or joined to it is private too.
         anywhere "secret"(host, _, value: Dynamic) => secret(host, value),
         /// How many characters it has.
-        plain "len"(text: PrivateText) => text.revealed().chars().count() as i64,
+        plain "len"(text: PrivateText) => length(&text),
+        /// How many characters it has.
+        plain "get$len"(text: &mut PrivateText) => length(text),
+        /// As for a string, and the result is private.
+        anywhere "to_upper"(_, context, text: PrivateText) => derived(context, &text, ()),
+        /// As for a string, and the result is private.
+        anywhere "to_lower"(_, context, text: PrivateText) => derived(context, &text, ()),
+        /// As for a string, and the result is private.
+        anywhere "sub_string"(_, context, text: PrivateText, start: i64) => derived(context, &text, (start,)),
+        anywhere "sub_string"(_, context, text: PrivateText, start: i64, length: i64) => {
+            derived(context, &text, (start, length))
+        },
     }
-    engine.register_get("len", |text: &mut PrivateText| text.revealed().chars().count() as i64);
     for (name, holds) in [
         ("starts_with", (|text, part| text.starts_with(part)) as fn(&str, &str) -> bool),
         ("ends_with", |text, part| text.ends_with(part)),
@@ -30,23 +40,10 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
             },
         }
     }
-    for name in ["to_upper", "to_lower"] {
-        engine.register_fn(name, move |context: NativeCallContext, text: PrivateText| {
-            derived(&context, &text, ())
-        });
-    }
-    engine.register_fn(
-        "sub_string",
-        |context: NativeCallContext, text: PrivateText, start: i64| {
-            derived(&context, &text, (start,))
-        },
-    );
-    engine.register_fn(
-        "sub_string",
-        |context: NativeCallContext, text: PrivateText, start: i64, length: i64| {
-            derived(&context, &text, (start, length))
-        },
-    );
+}
+
+fn length(text: &PrivateText) -> i64 {
+    text.revealed().chars().count() as i64
 }
 
 fn both_texts(
@@ -66,11 +63,13 @@ fn derived(
     context: &NativeCallContext,
     text: &PrivateText,
     arguments: impl rhai::FuncArgs,
-) -> ScriptResult<PrivateText> {
+) -> Result<PrivateText> {
     let mut values = vec![Dynamic::from(text.revealed())];
     arguments.parse(&mut values);
-    let result: ImmutableString = context.call_native_fn(context.fn_name(), values)?;
-    Ok(PrivateText::new(&result))
+    let result = context.call_native_fn::<ImmutableString>(context.fn_name(), values);
+    // Rhai's message could quote the text.
+    let failed = |_| Fault::input(format!("`{}` failed on private text", context.fn_name()));
+    result.map(|text| PrivateText::new(&text)).map_err(failed)
 }
 
 fn secret(host: &Host, value: Dynamic) -> Result<Dynamic> {

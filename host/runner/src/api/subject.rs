@@ -98,7 +98,7 @@ fn source(scene: &Scene, value: &Dynamic) -> Option<(Rc<dyn Subject>, bool)> {
     Some((scene.subjects.borrow().get(index)?.clone(), index % 2 == 0))
 }
 
-pub(crate) fn of(scene: &Scene, value: &Dynamic) -> Option<Rc<dyn Subject>> {
+pub(super) fn of(scene: &Scene, value: &Dynamic) -> Option<Rc<dyn Subject>> {
     source(scene, value).and_then(|(subject, is_whole)| is_whole.then_some(subject))
 }
 

@@ -8,8 +8,8 @@ use super::operators::is_comparison;
 /// Rhai's functions that do nothing but answer. The value of any other call may be dropped.
 const TESTS: [&str; 7] = ["!", "contains", "all", "some", "starts_with", "ends_with", "is_empty"];
 
-/// The properties that only a refusal has.
-const REFUSAL: [&str; 3] = ["reason", "code", "stage"];
+/// The properties that say what became of an operation.
+const VERDICT: [&str; 5] = ["accepted", "rejected", "reason", "code", "stage"];
 
 /// What is wrong with dropping an expression's value.
 #[derive(Clone, Copy, PartialEq)]
@@ -18,8 +18,10 @@ pub(crate) enum Condition {
     Test,
     /// Nor must this, but in a campaign's action, where a refusal is counted.
     Accepted,
-    /// Merely naming a refusal's reason is no reading of it.
-    Refusal,
+    /// It must be true or `()`: merely to name a refusal's reason is no reading of it.
+    Property,
+    /// A call that only makes a value, such as an order.
+    Making,
 }
 
 impl Condition {
@@ -32,23 +34,15 @@ impl Condition {
                     .then_some(Self::Test)
             }),
             Expr::Property(property, _) if property.2 == "accepted" => Some(Self::Accepted),
-            Expr::Property(property, _) if REFUSAL.contains(&&*property.2) => Some(Self::Refusal),
-            Expr::Property(..) | Expr::Variable(..) => Some(Self::Test),
+            Expr::Property(..) => Some(Self::Property),
+            Expr::Variable(..) => Some(Self::Test),
             // What ends in a call is a short `if`.
             Expr::And(operands, _) | Expr::Or(operands, _) => Self::of(operands.last()?),
             _ => None,
         }
     }
 
-    pub fn of_statement(statement: &Stmt) -> Option<Self> {
-        match statement {
-            Stmt::Expr(expression) => Self::of(expression),
-            Stmt::FnCall(call, _) => Self::of_call(call),
-            _ => None,
-        }
-    }
-
-    fn of_call(call: &FnCallExpr) -> Option<Self> {
+    pub(super) fn of_call(call: &FnCallExpr) -> Option<Self> {
         let is_test = is_comparison(&call.name) || TESTS.contains(&&*call.name);
         (is_test && !call.is_qualified()).then_some(Self::Test)
     }
@@ -118,9 +112,7 @@ fn exit_by(call: &FnCallExpr) -> Exit<'_> {
 /// Whether `expression` reads what became of an operation.
 pub(super) fn reads_a_verdict(expression: &Expr) -> bool {
     !expression.walk(&mut Vec::new(), &mut |path| match path.last() {
-        Some(ASTNode::Expr(Expr::Property(property, _))) => {
-            !matches!(&*property.2, "accepted" | "rejected") && !REFUSAL.contains(&&*property.2)
-        }
+        Some(ASTNode::Expr(Expr::Property(property, _))) => !VERDICT.contains(&&*property.2),
         _ => true,
     })
 }

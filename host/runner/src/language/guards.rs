@@ -16,7 +16,6 @@ use super::generators::Collection;
 use super::joining::{Joined, is_numeral};
 use super::loops;
 use super::switch::Cases;
-use crate::api::subject;
 use crate::campaign::Phase;
 use crate::errors;
 use crate::host::{Host, ScriptResult, Site};
@@ -132,21 +131,15 @@ fn evaluate_around(
         Guard::Switch(cases) => cases.choose(scene.as_deref(), value).map_err(halt),
         Guard::Shift => Ok(Dynamic::from(Bits(value))),
         Guard::Counter => Ok(value.into_read_only()),
-        Guard::Dropped(Condition::Accepted | Condition::Refusal) if in_action => Ok(value),
-        Guard::Dropped(Condition::Refusal) if !value.is_unit() => Err(halt(
+        Guard::Dropped(Condition::Accepted) if in_action => Ok(value),
+        Guard::Dropped(Condition::Property) if !value.is_bool() && !value.is_unit() => Err(halt(
             Fault::failed("this property is read, and nothing acts on it")
-                .help("if the refusal is meant, say so: `expect(...).rejected(reason)`"),
+                .help("check it with `expect(...)`"),
         )),
-        // To name a session's state is no reading of how it ended.
-        Guard::Dropped(_)
-            if !value.is_bool()
-                && scene.as_ref().is_some_and(|it| subject::of(it, &value).is_some()) =>
-        {
-            Err(halt(
-                Fault::failed("this subject is read, and nothing acts on it")
-                    .help("check it with `expect(...)`"),
-            ))
-        }
+        Guard::Dropped(Condition::Making) => Err(halt(
+            Fault::input("this call only makes a value, and nothing acts on it")
+                .help("hand it on, as with `return`"),
+        )),
         Guard::Dropped(_) if value.as_bool() == Ok(false) => {
             let met_private = scene.as_ref().is_some_and(|scene| scene.met_private.get());
             Err(halt(unheeded("this condition").private(met_private)))

@@ -3,6 +3,7 @@
 
 pub(crate) mod arithmetic;
 pub(crate) mod conditions;
+mod dropping;
 pub(crate) mod generators;
 pub(crate) mod guards;
 mod joining;

@@ -7,13 +7,15 @@ use crun_core::number::Operator;
 use rhai::{AST, ASTNode, Dynamic, Expr, FnCallExpr, Stmt, StmtBlock, Token};
 
 use super::arithmetic::is_wide;
-use super::conditions::{Condition, reads_a_verdict};
+use super::conditions::reads_a_verdict;
+use super::dropping::Dropping;
 use super::generators::Collection;
 use super::guards::Guard;
 use super::joining::is_numeral;
 use super::loops::{self, Counters};
-use super::rewrite::{self, Change};
+use super::rewrite::{self, Change, take_call};
 use super::switch::{Cases, Literals};
+use crate::Vocabulary;
 
 /// The functions whose first argument is a name, which shows no private value anyway.
 const NAMERS: [&str; 4] = ["scenario", "fuzz", "invariant", "action"];
@@ -23,6 +25,7 @@ const NAMERS: [&str; 4] = ["scenario", "fuzz", "invariant", "action"];
 pub(crate) struct Placement {
     /// A backend may hand any file a number as text.
     gets_text: bool,
+    makers: Vec<&'static str>,
     has_switch: Cell<bool>,
     literals: RefCell<Literals>,
     /// It writes a number as text.
@@ -42,8 +45,12 @@ pub(crate) enum LastValue {
 }
 
 impl Placement {
-    pub fn new(gets_text: bool) -> Self {
-        Self { gets_text, ..Self::default() }
+    pub fn new(vocabulary: &Vocabulary) -> Self {
+        Self {
+            gets_text: vocabulary.replies_with_text,
+            makers: vocabulary.makers.clone(),
+            ..Self::default()
+        }
     }
 
     #[inline]
@@ -85,6 +92,7 @@ impl Placement {
     pub fn add_guards(&self, ast: AST, last_value: LastValue) -> AST {
         let mut placer = Placer {
             file: &ast,
+            dropping: Dropping { makers: &self.makers, file: &ast },
             literals: self.literals.take(),
             last_value,
             guards_sums: self.gets_text || self.has_numeral.get(),
@@ -100,6 +108,7 @@ impl Placement {
 
 struct Placer<'a> {
     file: &'a AST,
+    dropping: Dropping<'a>,
     last_value: LastValue,
     literals: Literals,
     /// Only where a number can be text, because the guard costs integers a little time.
@@ -125,7 +134,7 @@ impl Change for Placer<'_> {
             ASTNode::Stmt(statement @ Stmt::Assignment(_)) => {
                 self.of_assignment(statement).is_some()
             }
-            ASTNode::Stmt(statement) if Condition::of_statement(statement).is_some() => true,
+            ASTNode::Stmt(statement) if self.dropping.condition(statement).is_some() => true,
             ASTNode::Expr(Expr::InterpolatedString(..)) => !parent.is_some_and(is_namer),
             node => call_at(node).is_some_and(|call| {
                 self.of_arithmetic(call).is_some()
@@ -146,13 +155,13 @@ impl Change for Placer<'_> {
             && self.last_value == LastValue::Dropped
             && let Some(last) = body.last_mut()
         {
-            drop_value(last);
+            self.dropping.statement(last);
         }
     }
 
     fn begin_block(&mut self, statements: &mut [Stmt]) {
         if let Some((_, earlier)) = statements.split_last_mut() {
-            earlier.iter_mut().for_each(drop_value);
+            earlier.iter_mut().for_each(|statement| self.dropping.statement(statement));
         }
     }
 
@@ -163,7 +172,7 @@ impl Change for Placer<'_> {
             _ => return,
         };
         self.loops.push(Counters::of(condition, body));
-        drop_last_value(body);
+        self.dropping.last_of(body);
     }
 
     fn end_statement(&mut self, statement: &mut Stmt) {
@@ -323,50 +332,9 @@ fn may_be_numeral(operand: &Expr) -> bool {
     }
 }
 
-/// A call that stands alone is a statement of its own kind, and a guard takes an expression.
-fn take_call(statement: &mut Stmt) -> Expr {
-    let Stmt::FnCall(call, position) = mem::take(statement) else { unreachable!("it is a call") };
-    Expr::FnCall(call, position)
-}
-
 fn around_block(guard: Guard, block: &mut StmtBlock) {
     let span = block.span();
     let mut body = Expr::Stmt(mem::take(block).into());
     guard.around(&mut body);
     *block = StmtBlock::new_with_span([Stmt::Expr(body.into())], span);
-}
-
-/// Guards each condition that `statement`, whose value goes nowhere, can end in.
-fn drop_value(statement: &mut Stmt) {
-    match statement {
-        Stmt::If(flow, _) | Stmt::TryCatch(flow, _) => {
-            drop_last_value(&mut flow.body);
-            drop_last_value(&mut flow.branch);
-        }
-        Stmt::Switch(parts, _) => {
-            parts.1.expressions.iter_mut().for_each(|arm| drop_expression(&mut arm.rhs));
-        }
-        Stmt::Block(block) => drop_last_value(block),
-        Stmt::Expr(expression) => drop_expression(expression),
-        Stmt::FnCall(..) if Condition::of_statement(statement).is_some() => {
-            let mut call = take_call(statement);
-            drop_expression(&mut call);
-            *statement = Stmt::Expr(call.into());
-        }
-        _ => {}
-    }
-}
-
-fn drop_last_value(block: &mut StmtBlock) {
-    if let Some(last) = block.statements_mut().last_mut() {
-        drop_value(last);
-    }
-}
-
-fn drop_expression(expression: &mut Expr) {
-    if let Expr::Stmt(block) = expression {
-        drop_last_value(block);
-    } else if let Some(condition) = Condition::of(expression) {
-        Guard::Dropped(condition).around(expression);
-    }
 }

@@ -122,3 +122,11 @@ impl Rewriter<'_> {
         expressions.into_iter().for_each(|expression| self.expression(expression));
     }
 }
+
+/// A call that stands alone is a statement of its own kind, and a guard takes an expression.
+pub(super) fn take_call(statement: &mut Stmt) -> Expr {
+    let Stmt::FnCall(call, position) = std::mem::take(statement) else {
+        unreachable!("it is a call")
+    };
+    Expr::FnCall(call, position)
+}
