@@ -113,6 +113,12 @@ fn numbers_are_never_joined() {
         "let row = #{ sum: text }; row.sum += text",
         "big(1) + text",
         "secret(1) + text",
+        "let n = 0; n = text; n + n",
+        "let n = 0; for i in 0..2 { n += n; n = text; }",
+        "let n = 0; let set = || n = text; set.call(); n + n",
+        "let twice = |n| { n + n; for n in 0..1 {} }; twice.call(text)",
+        "let twice = || { let sum = text + text; let text = 1; }; twice.call()",
+        "let n = 0; try { throw text; } catch (n) { n + n; }",
     ];
     judge(
         r#"let text = "100"; assert(true);"#,

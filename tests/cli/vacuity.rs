@@ -75,6 +75,9 @@ fn an_accepted_operation_does_not_hide_one_that_is_always_refused() {
         r#"pay.call(random(["bbo", "bob"]));"#,
         r#"expect(pay.call("bbo")).rejected();"#,
         r#"let sent = pay.call("bbo"); assert(!sent.accepted);"#,
+        r#"let paid = pay.call("bbo").accepted; expect(paid).eq(false);"#,
+        r#"if pay.call("bbo").accepted { throw "paid a stranger"; }"#,
+        r#"if pay.call("bbo").accepted { assert(false); }"#,
         r#"expect(pay.call("bbo").reason).eq("not_registered");"#,
         r#"on_call(#{ kind: "transfer", nth: 1 }).equivocate("flip-bit"); pay.call("bob");"#,
     ] {

@@ -36,12 +36,12 @@ impl Failure {
             FaultKind::Failed => secrets.mask(text),
             _ => secrets.mask_distinctive(text),
         };
+        masked.help = fault.help.as_deref().map(mask);
         masked.message = mask(&fault.message);
         if fault.private {
             masked.message = mask_numbers(&masked.message, MARKER, is_known);
         }
         masked.output.iter_mut().for_each(|line| *line = secrets.mask(line));
-        masked.help = fault.help.as_deref().map(mask);
         for source in masked.stack.iter_mut().filter_map(|place| place.source.as_mut()) {
             *source = mask_source(source, secrets, fault.private);
         }

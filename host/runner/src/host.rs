@@ -20,7 +20,7 @@ use crate::catalogue::Catalogue;
 use crate::debugging::Debugger;
 use crate::domain::{Domain, Restore, System, Vocabulary};
 use crate::imports::PackFiles;
-use crate::language::Placement;
+use crate::language::{NanPolicy, Placement};
 use crate::pack::Declarations;
 use crate::sandbox::{Literals, Meter};
 use crate::scene::Scene;
@@ -107,6 +107,7 @@ pub struct State {
     pub(crate) meter: Meter,
     pub(crate) literals: Literals,
     pub(crate) placement: Placement,
+    pub(crate) nan: NanPolicy,
     /// Present while an [`Api`](crate::Api) is collected.
     pub(crate) catalogue: RefCell<Option<Box<Catalogue>>>,
     /// Left by the file whose top level just ran to its end.
@@ -146,6 +147,7 @@ impl Host {
             placement: Placement::new(&shared.vocabulary),
             shared,
             literals: Literals::default(),
+            nan: NanPolicy::default(),
             catalogue: RefCell::default(),
             top_level: RefCell::default(),
             files: RefCell::default(),
@@ -246,6 +248,7 @@ impl Host {
         self.scene.replace(Some(scene.clone()));
         self.epoch.update(|epoch| epoch + 1);
         self.take_fault();
+        self.nan.reset();
         self.meter.refill();
     }
 

@@ -12,7 +12,8 @@ use crate::errors;
 use crate::warm::Warm;
 
 impl Call<'_> {
-    /// Readies a closure of one argument for many calls. `form` shows how to write it.
+    /// Readies a closure of one argument for many decisions, which may compare NaN. `form` shows how
+    /// to write it.
     pub fn repeated(
         &self,
         closure: FnPtr,
@@ -22,15 +23,17 @@ impl Call<'_> {
         let (engine, by_name) = (self.context.engine(), self.sees_as(&closure));
         let mut warm = Warm::new(self.context.global_runtime_state());
         Ok(move |argument| {
-            if !by_name {
-                return self.run(&closure, [argument]);
-            }
-            errors::settle(self.host, engine, warm.call(engine, &closure, [argument]))
+            self.host.nan.deciding(|| {
+                if !by_name {
+                    return self.run(&closure, [argument]);
+                }
+                errors::settle(self.host, engine, warm.call(engine, &closure, [argument]))
+            })
         })
     }
 
     pub fn pack_file(&self) -> PathBuf {
-        self.host.files.borrow().pack().into()
+        self.host.pack()
     }
 
     /// Whether this call stands among the same functions and imports as `closure` does.

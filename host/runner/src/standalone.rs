@@ -36,7 +36,8 @@ pub fn with_script_function<T>(
         let mut this = Dynamic::from(Map::new());
         body(&mut |argument| {
             host.meter.next_step();
-            let result = function.call_raw(&context, Some(&mut this), [argument]);
+            let result =
+                host.nan.deciding(|| function.call_raw(&context, Some(&mut this), [argument]));
             for note in scene.take_notes() {
                 crun_core::output::to_stderr(&format!("{}\n", note.masked.escape_debug()));
             }

@@ -25,6 +25,13 @@ fn a_market_run_cannot_pass_falsely() {
                 "only makes a value",
             ),
             ("m.run(once.call(99)).refused; assert(true);", "fail", "nothing acts on it"),
+            (
+                "expect(m.run(|tick| if 0.0 / tick.index < 1 && tick.index < 3 { buy(1) } else { hold() }).trades).eq(2);",
+                "pass",
+                "",
+            ),
+            ("m.run(|tick| { assert(!(0.0 / tick.index > 1.0)); hold() });", "fail", "NaN"),
+            ("m.run(|tick| hold()); assert(!(0.0 / 0.0 > 1.0));", "fail", "NaN"),
             ("m.run(|tick| buy(-1));", "error", "not -1.0"),
             ("m.run(|tick| buy(0.0 / 0.0));", "error", "not NaN"),
             (r#"m.run(|tick| buy("1"));"#, "error", "not a string"),

@@ -111,6 +111,11 @@ fn a_session_that_failed_must_be_read() {
                 (&format!("{denied} expect(first.lifecycle.attempt).eq(1);"), "fail", &unread),
                 (&format!(r#"{denied} expect(first.terminal.kind).eq("Abort");"#), "pass", ""),
                 (&format!("{denied} first.lifecycle.state; 1"), "fail", "nothing acts on it"),
+                (
+                    &format!(r#"{denied} invariant("i", || first.lifecycle.state != "TimedOut");"#),
+                    "fail",
+                    &unread,
+                ),
                 (&dropped, "fail", "timed out (agg waited"),
                 (&format!(r#"{dropped} signing::withheld(first, "Timeout");"#), "pass", ""),
             ],

@@ -1,6 +1,9 @@
 //! Finds the order in what a model said.
 
+use crun_core::number::json;
 use crun_market::{Kind, Order};
+use serde::Deserialize;
+use serde::de::IgnoredAny;
 use serde_json::{Deserializer, Value};
 
 use crate::reasoning::{self, Mark};
@@ -49,6 +52,15 @@ pub fn parse(reply: &str) -> Result<Decision, String> {
     Ok(decision(&object)?)
 }
 
+/// Refuses an object that gives its kind or its quantity twice.
+#[derive(Deserialize)]
+struct OneOrder {
+    #[serde(rename = "kind")]
+    _kind: Option<IgnoredAny>,
+    #[serde(rename = "qty")]
+    _qty: Option<IgnoredAny>,
+}
+
 fn final_object(reply: &str) -> Result<Value, &'static str> {
     // A broken object is `None`. A mark inside an object's text is no mark.
     let (mut objects, mut is_reasoning, mut rest) = (Vec::new(), false, reply);
@@ -60,7 +72,8 @@ fn final_object(reply: &str) -> Result<Value, &'static str> {
             if object.is_some() {
                 length = values.byte_offset();
             }
-            objects.push(object);
+            objects
+                .push(object.filter(|_| serde_json::from_str::<OneOrder>(&rest[..length]).is_ok()));
         } else if let Some(mark) = reasoning::mark(rest) {
             // An end may come alone, where the server's template began the reasoning.
             is_reasoning = matches!(mark, Mark::Start);
@@ -81,9 +94,11 @@ fn decision(object: &Value) -> Result<Decision, &'static str> {
     let qty = match &object["qty"] {
         Value::Null => "0".into(),
         Value::String(digits) => digits.clone(),
-        number => {
-            number.as_f64().filter(|n| n.fract() == 0.0).map_or_else(String::new, |n| n.to_string())
-        }
+        Value::Number(number) => json::read(number)
+            .and_then(|it| it.to_integer())
+            .map(|it| it.to_string())
+            .unwrap_or_default(),
+        _ => String::new(),
     };
     // Anthropic's structured output does not keep to the case of a schema's choices.
     let kind = &object["kind"].as_str().unwrap_or_default().to_ascii_lowercase();
@@ -113,6 +128,7 @@ mod tests {
             assert_eq!(parse(reply).unwrap().order.qty(), 20.0, "{reply}");
         }
         assert_eq!(parse(r#"{"kind":"noop"}"#).unwrap(), Order::HOLD.into());
+        assert!(parse(r#"{"kind":"market_buy","qty":"1","kind":"noop"}"#).is_err());
     }
 
     #[test]

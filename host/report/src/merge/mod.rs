@@ -145,7 +145,7 @@ fn join_parts(mut group: Vec<(usize, ScenarioResult)>) -> Result<(Option<usize>,
             .unwrap_or(0),
     };
     let (shard, mut result) = group.swap_remove(part);
-    let source = Some(shard).filter(|_| !matches!(merged, Some(Merged::Whole { .. })));
+    let source = (!matches!(merged, Some(Merged::Whole { .. }))).then_some(shard);
     for (_, other) in group {
         result.difference = result.difference.or(other.difference);
         result.operations = result.operations.saturating_add(other.operations);

@@ -135,6 +135,9 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
 fn expect(call: &Call, value: Dynamic) -> Result<Expectation> {
     let value = value.flatten();
     refuse_unjudgeable(&value)?;
+    if value.is_bool() {
+        call.host.nan.require_sound()?;
+    }
     let id = call.scene.open(Unfinished::Expectation, call.site());
     Ok(Expectation(Rc::new(Expected {
         id,
@@ -307,6 +310,7 @@ fn assert(call: &Call, condition: &Dynamic, message: Option<&Dynamic>) -> Result
     let held = condition.as_bool().map_err(|_| {
         Fault::input(format!("`assert` needs true or false, not {}", type_name(condition)))
     })?;
+    call.host.nan.require_sound()?;
     if message.is_some_and(Dynamic::is_bool) {
         return Err(Fault::input("the second argument of `assert` is a message, not a bool")
             .help("to compare two values, write `expect(a).eq(b)`"));

@@ -85,6 +85,12 @@ impl Call<'_> {
         result
     }
 
+    /// Whether crun is evaluating an invariant or a tracked subject, so that the script did not ask
+    /// for what is read now.
+    pub fn is_in_invariant(&self) -> bool {
+        self.scene.watching.get()
+    }
+
     /// Whether [`Self::evaluate_invariants`] would run any script.
     pub fn has_script_invariants(&self) -> bool {
         let is_script = |invariant: &Invariant| matches!(invariant.body, Body::Script(_));

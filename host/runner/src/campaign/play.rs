@@ -300,7 +300,7 @@ impl<'a> Play<'a> {
         for (spec, successes) in self.specs.iter().zip(&self.successes) {
             for (operation, met) in &successes.0 {
                 let unmet = format!(
-                    "`{operation}` in `{}` was always refused, and no check expects that",
+                    "`{operation}` in `{}` was always refused, and no check such as `.rejected()` expects that",
                     spec.name
                 );
                 tally.note_implied_duty(&unmet, *met);

@@ -1,8 +1,11 @@
 //! Tells which expressions only say true or false, so that a false one cannot go unheeded.
 
 use crun_core::Fault;
-use rhai::{ASTNode, Expr, FnCallExpr, ScriptFuncDef, ScriptFuncPayload, Stmt};
+use rhai::{
+    ASTNode, Expr, FnCallExpr, ImmutableString, ScriptFuncDef, ScriptFuncPayload, Stmt, StmtBlock,
+};
 
+use super::loops::variables;
 use super::operators::is_comparison;
 
 /// Rhai's functions that do nothing but answer. The value of any other call may be dropped.
@@ -114,5 +117,38 @@ pub(super) fn reads_a_verdict(expression: &Expr) -> bool {
     !expression.walk(&mut Vec::new(), &mut |path| match path.last() {
         Some(ASTNode::Expr(Expr::Property(property, _))) => !VERDICT.contains(&&*property.2),
         _ => true,
+    })
+}
+
+pub(super) fn is_check(call: &FnCallExpr) -> bool {
+    matches!(&*call.name, "assert" | "expect")
+}
+
+/// The variables that `body` hands to a check.
+pub(super) fn checked_variables(body: &[Stmt]) -> Vec<ImmutableString> {
+    let mut names = Vec::new();
+    for statement in body {
+        statement.walk(&mut Vec::new(), &mut |path| {
+            if let Some(ASTNode::Stmt(Stmt::FnCall(call, _)) | ASTNode::Expr(Expr::FnCall(call, _))) = path.last()
+                && is_check(call)
+            {
+                names.extend(call.args.iter().take(1).flat_map(variables));
+            }
+            true
+        });
+    }
+    names
+}
+
+/// Whether `block` always ends the scenario, by `throw` or by `assert(false)`.
+pub(super) fn fails(block: &StmtBlock) -> bool {
+    let denies = |call: &FnCallExpr| {
+        is_check(call) && matches!(call.args.first(), Some(Expr::BoolConstant(false, _)))
+    };
+    block.iter().any(|statement| match statement {
+        Stmt::Return(_, flags, _) => !flags.is_empty(),
+        Stmt::FnCall(call, _) => denies(call),
+        Stmt::Expr(value) if let Expr::FnCall(call, _) = &**value => denies(call),
+        _ => false,
     })
 }

@@ -94,6 +94,7 @@ fn evaluate(
         Guard::Arithmetic(operator, position) => {
             arithmetic(host, context, inputs, *operator, *position)
         }
+        Guard::Accumulation(operator) => accumulation(host, context, inputs, *operator),
         _ => evaluate_around(host, context, inputs, guard),
     }
 }
@@ -147,10 +148,6 @@ fn evaluate_around(
         Guard::Generator(collection) if let Some(fuzzing) = fuzzing => {
             Ok(fuzzing.note_source(value, collection, context.scope_mut(), site))
         }
-        Guard::Accumulation(operator) if may_be_inexact(&value) => {
-            let total = context.eval_expression_tree(&inputs[1])?.flatten();
-            exact_operand(&total, *operator, value).map_err(halt)
-        }
         _ => Ok(value),
     }
 }
@@ -164,10 +161,25 @@ fn template(context: &mut EvalContext, parts: &[Expression]) -> ScriptResult<Dyn
     Ok(joined.finish())
 }
 
-fn may_be_inexact(value: &Dynamic) -> bool {
-    value.is_int()
-        || value.is_float()
-        || value.as_immutable_string_ref().is_ok_and(|it| is_numeral(&it))
+#[inline]
+fn accumulation(
+    host: &Host,
+    context: &mut EvalContext,
+    inputs: &[Expression],
+    operator: Operator,
+) -> ScriptResult<Dynamic> {
+    let value = context.eval_expression_tree(&inputs[0])?.flatten();
+    let is_number = value.is_int() || value.is_float();
+    if !is_number && !value.as_immutable_string_ref().is_ok_and(|text| is_numeral(&text)) {
+        return Ok(value);
+    }
+    let total = context.eval_expression_tree(&inputs[1])?.flatten();
+    if total.is_int() && value.is_int() {
+        return Ok(value);
+    }
+    exact_operand(&total, operator, value).map_err(|fault| {
+        host.halt(fault.at(Site::at(context.namespaces(), inputs[0].start_position()).place()))
+    })
 }
 
 #[inline]

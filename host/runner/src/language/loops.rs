@@ -16,7 +16,7 @@ fn walk(block: &StmtBlock, mut visit: impl FnMut(&ASTNode)) {
     }
 }
 
-fn variables(expression: &Expr) -> Names {
+pub(super) fn variables(expression: &Expr) -> Names {
     let mut names = Names::new();
     expression.walk(&mut Vec::new(), &mut |path| {
         if let Some(ASTNode::Expr(Expr::Variable(variable, ..))) = path.last() {

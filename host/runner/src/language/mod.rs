@@ -6,8 +6,10 @@ pub(crate) mod conditions;
 mod dropping;
 pub(crate) mod generators;
 pub(crate) mod guards;
+mod integers;
 mod joining;
 mod loops;
+mod nan;
 pub(crate) mod operators;
 mod placement;
 mod predicates;
@@ -19,6 +21,7 @@ mod switch;
 use std::any::TypeId;
 
 use crun_core::Result;
+pub(crate) use nan::NanPolicy;
 pub(crate) use placement::{LastValue, Placement};
 use rhai::{Dynamic, Engine};
 

@@ -11,7 +11,7 @@ use rhai::{Array, Dynamic, Engine, ImmutableString, NativeCallContext, Token};
 use super::arithmetic::{apply, is_wide};
 use super::register_form;
 use crate::host::{Host, ScriptResult};
-use crate::value::{Comparer, floats, nearest_float};
+use crate::value::{Comparer, nearest_float};
 
 struct Operator {
     token: Token,
@@ -55,17 +55,31 @@ pub(super) fn install(engine: &mut Engine, host: &Host) {
         let precedence = token.precedence().map_or(1, std::num::NonZeroU8::get);
         engine.register_custom_operator(twin, precedence).expect("a twin is no symbol of Rhai's");
         engine.register_fn(twin, move |a: i64, b: i64| holds(a.cmp(&b)));
-        let h = host.clone();
+        let (h, if_nan) = (host.clone(), matches!(token, Token::NotEqualsTo));
+        let of_floats = move |context: &NativeCallContext, a: f64, b: f64| match a.partial_cmp(&b) {
+            Some(order) if a.is_finite() && b.is_finite() => Ok(holds(order)),
+            _ => h.guard(context, h.nan.order(a, b).map(|order| order.map_or(if_nan, holds))),
+        };
+        let of_two = of_floats.clone();
         engine.register_fn(twin, move |context: NativeCallContext, a: f64, b: f64| {
-            h.guard(&context, floats(a, b).map(holds))
+            of_two(&context, a, b)
         });
 
         let needs_order = !matches!(token, Token::EqualsTo | Token::NotEqualsTo);
         let host = host.clone();
         engine.register_fn(twin, move |context: NativeCallContext, a: &mut Dynamic, b: Dynamic| {
-            compare(&host, &context, |comparer| match needs_order {
-                true => comparer.is(a, &b, holds),
-                false => Ok(comparer.equal(a, &b)? == holds(Ordering::Equal)),
+            let is_odd = |value: &Dynamic| value.as_float().is_ok_and(|float| !float.is_finite());
+            if (is_odd(a) || is_odd(&b))
+                && let (Some(a), Some(b)) = (nearest_float(a), nearest_float(&b))
+            {
+                return of_floats(&context, a, b);
+            }
+            compare(&host, &context, |comparer| {
+                if needs_order {
+                    comparer.is(a, &b, holds)
+                } else {
+                    Ok(comparer.equal(a, &b)? == holds(Ordering::Equal))
+                }
             })
         });
     }

@@ -4,13 +4,14 @@ use std::cell::{Cell, RefCell};
 use std::mem;
 
 use crun_core::number::Operator;
-use rhai::{AST, ASTNode, Dynamic, Expr, FnCallExpr, Stmt, StmtBlock, Token};
+use rhai::{AST, ASTNode, Dynamic, Expr, FnCallExpr, ImmutableString, Stmt, StmtBlock, Token};
 
 use super::arithmetic::is_wide;
-use super::conditions::reads_a_verdict;
+use super::conditions::{checked_variables, fails, is_check, reads_a_verdict};
 use super::dropping::Dropping;
 use super::generators::Collection;
 use super::guards::Guard;
+use super::integers::Integers;
 use super::joining::is_numeral;
 use super::loops::{self, Counters};
 use super::rewrite::{self, Change, take_call};
@@ -99,6 +100,8 @@ impl Placement {
             guards_floats: self.has_float.get() && (self.gets_text || self.has_wide_number.get()),
             has_action: self.has_action.get(),
             declares_actions: false,
+            checked: Vec::new(),
+            integers: Integers::default(),
             loops: Vec::new(),
         };
         let guarded = rewrite::apply(&ast, &mut placer);
@@ -118,6 +121,9 @@ struct Placer<'a> {
     has_action: bool,
     /// Of the function in hand.
     declares_actions: bool,
+    /// The variables that its checks are given.
+    checked: Vec<ImmutableString>,
+    integers: Integers,
     /// Of the loops around the place in hand.
     loops: Vec<Counters>,
 }
@@ -134,6 +140,8 @@ impl Change for Placer<'_> {
             ASTNode::Stmt(statement @ Stmt::Assignment(_)) => {
                 self.of_assignment(statement).is_some()
             }
+            ASTNode::Stmt(Stmt::Var(parts, ..)) => self.has_action && reads_a_verdict(&parts.1),
+            ASTNode::Stmt(Stmt::If(flow, _)) => self.has_action && reads_a_verdict(&flow.expr),
             ASTNode::Stmt(statement) if self.dropping.condition(statement).is_some() => true,
             ASTNode::Expr(Expr::InterpolatedString(..)) => !parent.is_some_and(is_namer),
             node => call_at(node).is_some_and(|call| {
@@ -146,12 +154,16 @@ impl Change for Placer<'_> {
         }
     }
 
-    fn begin_body(&mut self, body: &mut [Stmt], is_top_level: bool) {
+    fn begin_body(&mut self, body: &mut [Stmt], parameters: Option<&[ImmutableString]>) {
         let mut is_other =
             |path: &[ASTNode]| path.last().and_then(call_at).is_none_or(|it| it.name != "action");
         self.declares_actions = self.has_action
             && !body.iter().all(|statement| statement.walk(&mut Vec::new(), &mut is_other));
-        if is_top_level
+        if self.guards_sums || self.guards_floats {
+            self.integers = Integers::of(body, parameters.unwrap_or_default());
+        }
+        self.checked = if self.has_action { checked_variables(body) } else { Vec::new() };
+        if parameters.is_none()
             && self.last_value == LastValue::Dropped
             && let Some(last) = body.last_mut()
         {
@@ -193,6 +205,18 @@ impl Change for Placer<'_> {
                 if loops::captures(&parts.2.body, &names) {
                     around_block(Guard::Turn(names.into()), &mut parts.2.body);
                 }
+            }
+            Stmt::Var(parts, ..)
+                if self.checked.contains(&parts.0.name) && reads_a_verdict(&parts.1) =>
+            {
+                Guard::Checked.around(&mut parts.1);
+            }
+            Stmt::If(flow, _)
+                if self.has_action
+                    && (fails(&flow.body) || fails(&flow.branch))
+                    && reads_a_verdict(&flow.expr) =>
+            {
+                Guard::Checked.around(&mut flow.expr);
             }
             Stmt::While(..) | Stmt::Do(..) => drop(self.loops.pop()),
             Stmt::FnCall(..) => {
@@ -268,32 +292,33 @@ impl Placer<'_> {
             parts.1.lhs.walk(&mut Vec::new(), &mut |path| path.last().and_then(call_at).is_none())
         };
         let value = &parts.1.rhs;
-        let is_due =
-            !is_zero_text(value) && self.may_be_inexact(token, std::slice::from_ref(value));
+        let is_due = !is_zero_text(value) && self.may_be_inexact(token, &parts.1.lhs, value);
         (is_due && has_no_call())
             .then(|| Operator::parse(operator).ok().map(Guard::Accumulation))?
     }
 
     fn of_arithmetic(&self, call: &FnCallExpr) -> Option<Operator> {
-        let is_due =
-            call.args.len() == 2 && self.may_be_inexact(call.op_token.as_ref()?, &call.args);
-        is_due.then(|| Operator::parse(&call.name).ok())?
+        let [a, b] = &call.args[..] else { return None };
+        self.may_be_inexact(call.op_token.as_ref()?, a, b)
+            .then(|| Operator::parse(&call.name).ok())?
     }
 
-    fn may_be_inexact(&self, operator: &Token, operands: &[Expr]) -> bool {
+    /// A number beside text needs no guard: Rhai looks that up among crun's functions.
+    fn may_be_inexact(&self, operator: &Token, a: &Expr, b: &Expr) -> bool {
+        let may_round =
+            || self.guards_floats && !(self.integers.include(a) && self.integers.include(b));
+        let may_be_text = |operand| may_be_numeral(operand) && !self.integers.include(operand);
         match operator {
             Token::Plus | Token::Minus => {
-                self.guards_floats || self.guards_sums && operands.iter().all(may_be_numeral)
+                may_round() || self.guards_sums && may_be_text(a) && may_be_text(b)
             }
-            Token::Multiply | Token::Divide | Token::Modulo => self.guards_floats,
+            Token::Multiply | Token::Divide | Token::Modulo => may_round(),
             _ => false,
         }
     }
 
     fn checks_a_verdict(&self, call: &FnCallExpr) -> bool {
-        self.has_action
-            && matches!(&*call.name, "assert" | "expect")
-            && call.args.first().is_some_and(reads_a_verdict)
+        self.has_action && is_check(call) && call.args.first().is_some_and(reads_a_verdict)
     }
 }
 

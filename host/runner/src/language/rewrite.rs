@@ -1,13 +1,16 @@
 //! Changes a syntax tree throughout. Rhai's own walk only reads.
 
-use rhai::{AST, ASTNode, Expr, ScriptFuncDef, ScriptFuncPayload, Stmt, StmtBlock};
+use rhai::{
+    AST, ASTNode, Expr, ImmutableString, ScriptFuncDef, ScriptFuncPayload, Stmt, StmtBlock,
+};
 
 /// What is done to the parts of a tree: each `begin` before its children are, and each `end` after.
 pub(crate) trait Change {
     /// Whether the last node of `path` may call for a change. A body with none is left alone.
     fn is_due(&self, path: &[ASTNode]) -> bool;
 
-    fn begin_body(&mut self, _body: &mut [Stmt], _is_top_level: bool) {}
+    /// The top level has `None` for its parameters.
+    fn begin_body(&mut self, _body: &mut [Stmt], _parameters: Option<&[ImmutableString]>) {}
 
     fn begin_block(&mut self, _statements: &mut [Stmt]) {}
 
@@ -33,12 +36,12 @@ pub(crate) fn apply(ast: &AST, change: &mut dyn Change) -> Option<AST> {
     for function in due {
         let mut function = ScriptFuncDef::clone(function);
         let ScriptFuncPayload::Statements(body) = &mut function.body;
-        rewriter.0.begin_body(body.statements_mut(), false);
+        rewriter.0.begin_body(body.statements_mut(), Some(&function.params));
         rewriter.block(body);
         functions.set_script_fn(function);
     }
     let mut top_level = ast.statements().to_vec();
-    rewriter.0.begin_body(&mut top_level, true);
+    rewriter.0.begin_body(&mut top_level, None);
     rewriter.statements(&mut top_level);
     Some(AST::new(top_level, functions))
 }

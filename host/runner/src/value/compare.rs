@@ -257,7 +257,7 @@ fn float(value: &Dynamic) -> Option<f64> {
 
 /// NaN and the infinities have no order: with one, a check or else its negation would hold.
 #[inline]
-pub(crate) fn floats(a: f64, b: f64) -> Result<Ordering> {
+fn floats(a: f64, b: f64) -> Result<Ordering> {
     match a.partial_cmp(&b) {
         Some(order) if a.is_finite() && b.is_finite() => Ok(order),
         _ => Err(not_finite(if a.is_finite() { b } else { a })),

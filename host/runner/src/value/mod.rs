@@ -5,7 +5,7 @@ mod number;
 mod render;
 pub(crate) mod text_order;
 
-pub(crate) use compare::{Comparer, WIDEST_AS_FLOAT, bounds, floats, text};
+pub(crate) use compare::{Comparer, WIDEST_AS_FLOAT, bounds, text};
 pub(crate) use number::{Big, Dec, Exact};
 pub use number::{exact_integer, from_number, nearest_float};
 pub use render::{Reveal, from_json, to_json};

@@ -17,7 +17,7 @@ use crate::chain::Chain;
 #[derive(clap::Subcommand)]
 pub enum Command {
     /// Run an arena for trading agents: an MCP server, a leaderboard and live pages
-    Serve(serve::Serve),
+    Serve(Box<serve::Serve>),
     /// Check a trading run's signed trace, and compute its score again
     Verify(verify::Verify),
 }

@@ -171,7 +171,10 @@ impl Reads {
         value: &Value,
     ) -> Result<()> {
         let has_ended = session.lifecycle.has_ended();
-        if has_ended && !self.has_read_end && tells_the_end(session, field, value) {
+        // An invariant that holds in any ending says nothing of a failure.
+        let is_deliberate = session.lifecycle == Lifecycle::Published || !call.is_in_invariant();
+        if has_ended && is_deliberate && !self.has_read_end && tells_the_end(session, field, value)
+        {
             self.has_read_end = true;
             note_campaign_duty(call, session.plan.score, true)?;
         }
