@@ -2,6 +2,7 @@
 //! never changes, so a check of it would always hold.
 
 use std::cell::RefCell;
+use std::rc::Rc;
 
 use crun_core::result::Attachment;
 use crun_core::{Fault, Name, Place, Result, vocabulary};
@@ -34,10 +35,12 @@ fn never_named(family: &str) -> String {
 
 impl Sim {
     pub(super) fn note_named(&self, call: &Call, actor: &Name) -> Result<()> {
-        let actors = &mut self.memory().actors;
-        if !actors.named.insert(actor.clone()) {
+        let shared = &mut self.memory().actors;
+        if shared.named.contains(actor) {
             return Ok(());
         }
+        let actors = Rc::make_mut(shared);
+        actors.named.insert(actor.clone());
         call.note_party(actor);
         if !call.is_campaign() {
             return Ok(());
@@ -75,9 +78,10 @@ impl Sim {
     /// Any step of any run may be the first to name the actor.
     fn await_naming(&self, call: &Call, actor: &str) -> Result<()> {
         let own = family(actor);
-        if !self.memory().actors.families.insert(own.clone()) {
+        if self.memory().actors.families.contains(&own) {
             return Ok(());
         }
+        Rc::make_mut(&mut self.memory().actors).families.insert(own.clone());
         let is_declared =
             self.fixture().accounts.iter().any(|account| family(&account.actor) == own);
         call.require_once(never_named(&own), is_declared)

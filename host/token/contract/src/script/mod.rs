@@ -190,7 +190,8 @@ struct Handle {
 
 #[derive(Clone, Default)]
 pub(crate) struct Memory {
-    actors: actors::Actors,
+    /// Shared, because a campaign copies the memory far more often than it names an actor.
+    actors: Rc<actors::Actors>,
     snapshots: u64,
     rollbacks: u64,
     pub recent: Recent,
