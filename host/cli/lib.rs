@@ -8,7 +8,6 @@ mod commands;
 mod discover;
 mod fingerprints;
 mod golden;
-mod huge_pages;
 mod options;
 mod outputs;
 mod regressions;
@@ -21,13 +20,14 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use crun_report::{Console, Exit};
-use crun_runner::{Domain, MeteredAllocator, on_script_stack};
+use crun_runner::{Domain, on_script_stack, require_metered_allocator};
 use crun_token::{Backend, Member};
-use mimalloc::MiMalloc;
 pub use {crun_core as core, crun_runner as runner, crun_token as token};
 
+#[cfg(not(feature = "own-allocator"))]
 #[global_allocator]
-static ALLOCATOR: MeteredAllocator<MiMalloc> = MeteredAllocator(MiMalloc);
+static ALLOCATOR: runner::MeteredAllocator<mimalloc::MiMalloc> =
+    runner::MeteredAllocator(mimalloc::MiMalloc);
 
 /// The domains and token backends that a `crun` binary has.
 pub struct Crun {
@@ -73,14 +73,14 @@ impl Crun {
                 std::process::exit(Exit::Interrupted as i32);
             }
         });
-        let exit = on_script_stack(|| commands::execute(self, options)).flatten().unwrap_or_else(
-            |fault| {
+        let exit = require_metered_allocator()
+            .and_then(|()| on_script_stack(|| commands::execute(self, options))?)
+            .unwrap_or_else(|fault| {
                 let (mut console, kind) = (Console::new(false), fault.kind);
                 console.fault(fault);
                 console.flush();
                 kind.into()
-            },
-        );
+            });
         ExitCode::from(exit as u8)
     }
 }

@@ -9,7 +9,7 @@ use crun_core::shard::Shard;
 use crun_core::transcript::Writer;
 use crun_core::{Fault, Result, reads};
 use crun_report::html::Exhibits;
-use crun_report::{Console, Exit, Format, Report, show_progress};
+use crun_report::{Console, Exit, Format, Report, progress};
 use crun_runner::{CampaignSettings, Config, DataFile, Domain, Job, Suite};
 use crun_token::TokenDomain;
 
@@ -100,8 +100,9 @@ impl<'a> Session<'a> {
         domains
             .push(Box::new(crun_service::ServiceDomain::with_environment(programs, environment)));
         self.widened = campaigns.runs.is_some() || campaigns.time.is_some();
-        campaigns.progress =
-            Some(|now| show_progress(now.name, now.runs, now.planned_runs, now.steps, now.elapsed));
+        campaigns.progress = Some(|now| {
+            progress::show_campaign(now.name, now.runs, now.planned_runs, now.steps, now.elapsed)
+        });
         let (budget, seed) = (self.conduct.budget(), self.report.setup.seed);
         let record = record || self.report.exhibits.are_wanted();
         let config =
@@ -140,7 +141,6 @@ impl<'a> Session<'a> {
         transcript: Option<Staged>,
     ) -> Result<Option<Staged>> {
         let threads = self.conduct.thread_count();
-        crate::huge_pages::stop_using();
         let mut writer = transcript
             .map(|file| Writer::new(file, &self.report.setup, self.report.shard.clone()))
             .transpose()?;

@@ -46,15 +46,9 @@ pub fn execute(crun: Crun, options: Options) -> Result<Exit> {
         }
         Some(Command::Setup) => setup::execute(&crun),
         #[cfg(feature = "market")]
-        Some(Command::Agent(command)) => {
-            crate::huge_pages::stop_using();
-            command.execute()
-        }
+        Some(Command::Agent(command)) => command.execute(),
         #[cfg(feature = "arena")]
-        Some(Command::Arena(command)) => {
-            crate::huge_pages::stop_using();
-            command.execute()
-        }
+        Some(Command::Arena(command)) => command.execute(),
     }
 }
 

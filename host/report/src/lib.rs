@@ -13,7 +13,7 @@ mod junit;
 mod markdown;
 pub mod merge;
 mod phrase;
-mod progress;
+pub mod progress;
 mod report;
 pub mod terminal;
 mod text;
@@ -24,7 +24,6 @@ use std::io::{self, Write};
 pub use campaign::call as step_as_script;
 pub use console::Console;
 pub use json::{read_json, stored_status};
-pub use progress::show_progress;
 pub use report::{Exit, Report};
 pub use text::{count, printable};
 

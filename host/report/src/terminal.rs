@@ -19,7 +19,7 @@ pub fn has_colour(stream: &impl IsTerminal) -> bool {
 }
 
 /// A line of progress goes to standard error, and only where the next can replace it.
-pub fn shows_progress() -> bool {
+pub(crate) fn shows_progress() -> bool {
     is_capable(&io::stderr())
 }
 

@@ -42,7 +42,7 @@ pub use lint::Linted;
 pub use options::Options;
 pub use pack::{CampaignSize, Declaration};
 pub use rhai;
-pub use sandbox::{MeteredAllocator, on_script_stack};
+pub use sandbox::{MeteredAllocator, on_script_stack, require_metered_allocator};
 pub use sources::DataFile;
 pub use standalone::with_script_function;
 pub use suite::{Job, PackListing, Suite, all_jobs};

@@ -10,7 +10,7 @@ pub struct Pipe<T> {
 }
 
 #[cfg(unix)]
-use std::os::fd::AsRawFd as End;
+use std::os::fd::AsFd as End;
 
 #[cfg(not(unix))]
 use std::marker::Sized as End;
@@ -19,10 +19,7 @@ impl<T: End> Pipe<T> {
     /// Makes `end` fail where it would block, so that all waiting is done here.
     pub(crate) fn new(end: T, program_is_gone: &Arc<AtomicBool>) -> Self {
         #[cfg(unix)]
-        // SAFETY: the descriptor is open, and the program's own end is not affected.
-        unsafe {
-            libc::fcntl(end.as_raw_fd(), libc::F_SETFL, libc::O_NONBLOCK)
-        };
+        let _ = rustix::io::ioctl_fionbio(&end, true);
         Self { end, program_is_gone: program_is_gone.clone() }
     }
 
@@ -39,10 +36,10 @@ impl<T: End> Pipe<T> {
 
     #[cfg(unix)]
     fn poll(&self, to_write: bool, milliseconds: i32) -> bool {
-        let events = if to_write { libc::POLLOUT } else { libc::POLLIN };
-        let mut watched = libc::pollfd { fd: self.end.as_raw_fd(), events, revents: 0 };
-        // SAFETY: `watched` is one valid entry, and outlives the call.
-        unsafe { libc::poll(&raw mut watched, 1, milliseconds) > 0 }
+        use rustix::event::{PollFd, PollFlags, Timespec, poll};
+        let events = if to_write { PollFlags::OUT } else { PollFlags::IN };
+        let timeout = Timespec { tv_sec: 0, tv_nsec: (milliseconds * 1_000_000).into() };
+        poll(&mut [PollFd::new(&self.end, events)], Some(&timeout)).is_ok_and(|ready| ready > 0)
     }
 
     #[cfg(not(unix))]

@@ -119,7 +119,10 @@ fn isolate(command: &mut Command) {
     // SAFETY: `prctl` is a plain system call, which is allowed between fork and exec.
     unsafe {
         command.pre_exec(|| {
-            libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+            // A sandbox may refuse this, and the program can still run.
+            let _ = rustix::process::set_parent_process_death_signal(Some(
+                rustix::process::Signal::KILL,
+            ));
             Ok(())
         });
     }
@@ -127,8 +130,9 @@ fn isolate(command: &mut Command) {
 
 #[cfg(unix)]
 fn kill_group(child: &Child) {
-    // SAFETY: `killpg` has no precondition. The group is the one that `isolate` made.
-    unsafe { libc::killpg(child.id() as libc::pid_t, libc::SIGKILL) };
+    use rustix::process::{Pid, Signal, kill_process_group};
+    // The group is the one that `isolate` made, and may be empty by now.
+    let _ = kill_process_group(Pid::from_child(child), Signal::KILL);
 }
 
 #[cfg(not(unix))]

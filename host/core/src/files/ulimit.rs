@@ -14,16 +14,13 @@ pub fn outlive_file_size_limit() {
 /// Each staged file is held open, and a shell may allow as few as 256 unless asked for more.
 #[cfg(unix)]
 pub fn allow_open_files(count: usize) {
-    const FOR_ALL_ELSE: libc::rlim_t = 256;
-    let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
-    // SAFETY: `limit` is valid, and outlives both calls.
-    unsafe {
-        if libc::getrlimit(libc::RLIMIT_NOFILE, &raw mut limit) == 0 {
-            let wanted = (count as libc::rlim_t + FOR_ALL_ELSE).min(limit.rlim_max);
-            limit.rlim_cur = limit.rlim_cur.max(wanted);
-            libc::setrlimit(libc::RLIMIT_NOFILE, &raw const limit);
-        }
-    }
+    use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+    const FOR_ALL_ELSE: u64 = 256;
+    let limit = getrlimit(Resource::Nofile);
+    let wanted = (count as u64 + FOR_ALL_ELSE).min(limit.maximum.unwrap_or(u64::MAX));
+    let current = limit.current.map(|current| current.max(wanted));
+    // If this is refused, the file that cannot be opened says so.
+    let _ = setrlimit(Resource::Nofile, Rlimit { current, ..limit });
 }
 
 #[cfg(not(unix))]

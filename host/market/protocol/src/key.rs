@@ -81,10 +81,22 @@ impl fmt::Debug for Key {
 
 pub fn random_word() -> Result<B256> {
     let mut word = B256::ZERO;
-    getrandom::fill(word.as_mut_slice())
+    fill_with_entropy(&mut word.0)
         .map_err(|error| Fault::harness(format!("the system gave no random numbers: {error}")))?;
     Ok(word)
 }
+
+/// Asks the kernel itself. On Linux the signing domain replaces the C library's `getrandom`, to
+/// seed its test keys, and a real key must never come from there.
+#[cfg(target_os = "linux")]
+fn fill_with_entropy(word: &mut [u8; 32]) -> rustix::io::Result<()> {
+    use rustix::rand::{GetRandomFlags, getrandom};
+    // The kernel never cuts a request of up to 256 bytes short.
+    rustix::io::retry_on_intr(|| getrandom(&mut *word, GetRandomFlags::empty())).map(drop)
+}
+
+#[cfg(not(target_os = "linux"))]
+use getrandom::fill as fill_with_entropy;
 
 /// Writes a new file that only its owner can read. It never replaces one, which may hold a key.
 pub fn write_private(path: &Path, text: &str) -> Result<()> {

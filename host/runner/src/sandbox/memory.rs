@@ -2,6 +2,9 @@
 
 use std::alloc::{GlobalAlloc, Layout};
 use std::cell::Cell;
+use std::hint::black_box;
+
+use crun_core::{Fault, Result};
 
 use super::last_resort::{Cause, give_up};
 
@@ -27,6 +30,20 @@ pub(super) fn set_hard_ceiling(ceiling: isize) {
 
 /// The memory limit holds only in a program that makes this its global allocator.
 pub struct MeteredAllocator<A>(pub A);
+
+/// Refuses a program in which the memory limit would silently not hold.
+pub fn require_metered_allocator() -> Result<()> {
+    // The compiler takes an allocation to have no other effect, so both readings are hidden from it.
+    let read = black_box(in_use as fn() -> isize);
+    let before = read();
+    let _probe = black_box(Box::new(0_u8));
+    if read() > before {
+        return Ok(());
+    }
+    Err(Fault::harness("this binary's allocator cannot hold scripts to the memory limit").help(
+        "with the feature `own-allocator`, wrap the `#[global_allocator]` in `MeteredAllocator`",
+    ))
+}
 
 #[inline(always)]
 fn counted(growth: isize, allocate: impl FnOnce() -> *mut u8) -> *mut u8 {

@@ -9,7 +9,7 @@ mod threads;
 
 pub(crate) use comments::refuse_open_comment;
 pub(crate) use literals::{Literals, loses_digits};
-pub use memory::MeteredAllocator;
+pub use memory::{MeteredAllocator, require_metered_allocator};
 pub(crate) use meter::Meter;
 pub use threads::on_script_stack;
 pub(crate) use threads::{affordable_threads, contain, spawn_on_script_stack};

@@ -1,5 +1,6 @@
 //! Threads with room for deep scripts, on which a panic becomes a fault.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
 use std::io;
 use std::panic::{self, AssertUnwindSafe};
@@ -38,10 +39,8 @@ pub(crate) fn affordable_threads(wanted: usize) -> usize {
 
 #[cfg(unix)]
 fn address_space() -> usize {
-    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: 0 };
-    // SAFETY: `limit` is valid, and outlives the call.
-    unsafe { libc::getrlimit(libc::RLIMIT_AS, &raw mut limit) };
-    limit.rlim_cur.try_into().unwrap_or(usize::MAX)
+    let limit = rustix::process::getrlimit(rustix::process::Resource::As).current;
+    limit.and_then(|bytes| bytes.try_into().ok()).unwrap_or(usize::MAX)
 }
 
 #[cfg(not(unix))]
@@ -58,7 +57,6 @@ pub fn on_script_stack<T: Send>(run: impl FnOnce() -> T + Send) -> Result<T> {
             if !HOSTS_SCRIPTS.get() {
                 return elsewhere(panic);
             }
-            // The message is left out: an engine's may quote an amount.
             let file = panic.location().map(|at| (at.file().rsplit('/').next(), at.line()));
             if let Some((Some(file), line)) = file {
                 LAST_PANIC.set(format!(" at {file}:{line}"));
@@ -72,7 +70,7 @@ pub fn on_script_stack<T: Send>(run: impl FnOnce() -> T + Send) -> Result<T> {
                     .help("crun needs 1 GiB of address space; see `ulimit -v` and `ulimit -u`")
             })?
             .join()
-            .unwrap_or_else(|_| Err(internal_error()))
+            .unwrap_or_else(|panic| Err(internal_error(&*panic)))
     })
 }
 
@@ -81,12 +79,42 @@ pub(crate) fn contain<T>(run: impl FnOnce() -> Result<T>) -> Result<T> {
         // A size past all addresses panics before the allocator can refuse it.
         Err(match panic.downcast_ref() {
             Some(&"capacity overflow") => Fault::input(FAR_PAST_THE_LIMIT),
-            _ => internal_error(),
+            _ => internal_error(&*panic),
         })
     })
 }
 
-fn internal_error() -> Fault {
-    Fault::harness(format!("internal error{}", LAST_PANIC.take()))
-        .help("this is a bug in crun or in the backend; please report it with the pack")
+/// An engine's panic may quote an amount, so its message is a private value.
+fn internal_error(panic: &(dyn Any + Send)) -> Fault {
+    let mut fault = Fault::harness(format!("internal error{}", LAST_PANIC.take())).help(
+        "this is a bug in crun or in the backend; please report it with the pack and the message, which a terminal or `--reveal` shows",
+    );
+    let message = panic
+        .downcast_ref::<String>()
+        .map(String::as_str)
+        .or_else(|| panic.downcast_ref().copied());
+    fault.revealed_output =
+        message.map(|text| text.lines().map(|line| format!("panic:    {line}")).collect());
+    fault
+}
+
+#[cfg(test)]
+mod tests {
+    use crun_core::result::Failure;
+
+    use super::*;
+
+    #[test]
+    fn only_a_revealing_console_gets_the_message_of_a_panic() {
+        let panics: [(fn(), &str); 2] = [
+            (|| panic!("owes 417233"), "literal"),
+            (|| panic!("owes {}", std::hint::black_box(417_233)), "formatted"),
+        ];
+        for (run, kind) in panics {
+            let Failure { console, stored } = on_script_stack(run).unwrap_err().into();
+            assert!(stored.message.starts_with("internal error at threads.rs:"), "{kind}");
+            assert_eq!(console.revealed.output, ["panic:    owes 417233"], "{kind}");
+            assert!(!format!("{:?} {stored:?}", console.masked).contains("417233"), "{kind}");
+        }
+    }
 }

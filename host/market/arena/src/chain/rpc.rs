@@ -3,8 +3,8 @@
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use alloy_primitives::{Address, B256, Bytes, Log, U64, U256, keccak256};
-use alloy_rlp::Encodable;
+use alloy_consensus::{SignableTransaction, TxLegacy};
+use alloy_primitives::{Address, B256, Bytes, Log, U64, U128, U256, Uint};
 use alloy_sol_types::SolCall;
 use crun_core::{Fault, Result, interrupt};
 use crun_http::{blocking_client, parse_url, root_cause, without_secrets_of};
@@ -72,8 +72,8 @@ impl Rpc {
         })
     }
 
-    fn nonce(&self, account: Address, block: &str) -> Result<U256> {
-        self.request("eth_getTransactionCount", json!([account, block]))
+    fn nonce(&self, account: Address, block: &str) -> Result<u64> {
+        Ok(self.request::<U64>("eth_getTransactionCount", json!([account, block]))?.to())
     }
 
     /// Waits until every transaction that the account has sent is mined.
@@ -84,26 +84,20 @@ impl Rpc {
 
     /// Sends an EIP-155 transaction, which every chain takes, and waits until it is mined.
     pub fn transact(&self, key: &Key, to: Address, call: &impl SolCall) -> Result<Receipt> {
-        let (from, data) = (key.address(), Bytes::from(call.abi_encode()));
-        let chain_id = U256::from(self.chain_id()?);
-        // Other publications may land first and change what this one costs.
-        let with_margin = |estimate: U256| estimate.saturating_add(estimate / U256::from(4));
-        let call = json!([{ "from": from, "to": to, "data": data }]);
-        let gas = with_margin(self.request("eth_estimateGas", call)?);
+        let (from, input) = (key.address(), Bytes::from(call.abi_encode()));
+        let chain_id = Some(self.chain_id()?);
+        let call = json!([{ "from": from, "to": to, "data": input }]);
+        let gas_limit = with_margin(self.request::<U64>("eth_estimateGas", call)?).to();
         let hash: B256 = {
             let _turn = self.sending.lock().unwrap_or_else(PoisonError::into_inner);
-            let price = with_margin(self.request("eth_gasPrice", json!([]))?);
+            let gas_price = with_margin(self.request::<U128>("eth_gasPrice", json!([]))?).to();
             let nonce = self.nonce(from, "pending")?;
-            let encode = |[v, r, s]: [U256; 3]| {
-                let fields: [&dyn Encodable; 9] =
-                    [&nonce, &price, &gas, &to, &U256::ZERO, &data, &v, &r, &s];
-                let mut bytes = Vec::new();
-                alloy_rlp::encode_list::<_, dyn Encodable>(&fields, &mut bytes);
-                Bytes::from(bytes)
-            };
-            let signed = key.sign_hash(keccak256(encode([chain_id, U256::ZERO, U256::ZERO])));
-            let v = chain_id * U256::from(2) + U256::from(35 + u8::from(signed.v()));
-            self.request("eth_sendRawTransaction", json!([encode([v, signed.r(), signed.s()])]))?
+            let (to, value) = (to.into(), U256::ZERO);
+            let transaction = TxLegacy { chain_id, nonce, gas_price, gas_limit, to, value, input };
+            let signature = key.sign_hash(transaction.signature_hash());
+            let mut bytes = Vec::new();
+            transaction.into_signed(signature).eip2718_encode(&mut bytes);
+            self.request("eth_sendRawTransaction", json!([Bytes::from(bytes)]))?
         };
         let receipt: Receipt = wait(|| self.request("eth_getTransactionReceipt", json!([hash])))?;
         if receipt.status != U64::ONE {
@@ -111,6 +105,13 @@ impl Rpc {
         }
         Ok(receipt)
     }
+}
+
+/// Other publications may land first and change what this one costs.
+fn with_margin<const BITS: usize, const LIMBS: usize>(
+    estimate: Uint<BITS, LIMBS>,
+) -> Uint<BITS, LIMBS> {
+    estimate.saturating_add(estimate / Uint::from(4))
 }
 
 fn wait<T>(mut look: impl FnMut() -> Result<Option<T>>) -> Result<T> {
