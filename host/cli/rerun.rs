@@ -3,13 +3,13 @@
 use crun_core::result::ScenarioResult;
 use crun_core::secrets::credentials;
 
-use crate::options::{Conduct, DEFAULT_BACKEND, DEFAULT_PROVER, DEFAULT_SEED, Engine};
+use crate::options::{DEFAULT_BACKEND, DEFAULT_PROVER, DEFAULT_SEED, Engine, RunOptions};
 
 /// `widened` says that a campaign may have gone past its own number of runs.
 pub fn command(
     scenario: &ScenarioResult,
     engine: &Engine,
-    conduct: &Conduct,
+    run_options: &RunOptions,
     widened: bool,
 ) -> String {
     // A control character cannot be typed, so the longest piece without one stands in.
@@ -33,8 +33,9 @@ pub fn command(
         ("--runs", runs.filter(|_| widened).map(|runs| runs.to_string())),
     ];
     let options = options.into_iter().filter_map(|(option, value)| Some((option, value?)));
-    let limits = conduct.limits.iter().map(|(name, value)| ("--limit", format!("{name}={value}")));
-    let services = conduct
+    let limits =
+        run_options.limits.iter().map(|(name, value)| ("--limit", format!("{name}={value}")));
+    let services = run_options
         .services
         .iter()
         .map(|(name, command)| ("--service", format!("{name}={}", masked(command))));

@@ -15,7 +15,7 @@ use crun_token::TokenDomain;
 
 use crate::baseline::Baseline;
 use crate::discover::{self, PackFile};
-use crate::options::{Conduct, Engine, Selection};
+use crate::options::{Engine, RunOptions, Selection};
 use crate::outputs::publish::{self, Output, publish};
 use crate::{Crun, backends, fingerprints, outputs, rerun, select, services};
 
@@ -41,24 +41,24 @@ pub struct Session<'a> {
     engine: &'a Engine,
     widened: bool,
     data_files: Vec<DataFile>,
-    conduct: &'a Conduct,
+    run_options: &'a RunOptions,
 }
 
 impl<'a> Session<'a> {
-    pub fn new(crun: Crun, engine: &'a Engine, conduct: &'a Conduct) -> Result<Self> {
-        let mut session = Self::silent(crun, engine, conduct)?;
+    pub fn new(crun: Crun, engine: &'a Engine, run_options: &'a RunOptions) -> Result<Self> {
+        let mut session = Self::silent(crun, engine, run_options)?;
         session.console.start(&session.report.setup);
         Ok(session)
     }
 
     /// For a command whose standard output is data.
-    pub fn silent(crun: Crun, engine: &'a Engine, conduct: &'a Conduct) -> Result<Self> {
-        let (backends, setup) = crun.choose(engine, conduct.budget())?;
+    pub fn silent(crun: Crun, engine: &'a Engine, run_options: &'a RunOptions) -> Result<Self> {
+        let (backends, setup) = crun.choose(engine, run_options.budget())?;
         let mut domains = crun.domains;
         domains.insert(0, Box::new(TokenDomain(backends)));
-        let mut console = Console::new(conduct.reveal);
-        (console.verbose, console.quiet) = (conduct.verbose, conduct.quiet);
-        let formats = || conduct.reports.iter().map(|(format, _)| *format);
+        let mut console = Console::new(run_options.reveal);
+        (console.verbose, console.quiet) = (run_options.verbose, run_options.quiet);
+        let formats = || run_options.reports.iter().map(|(format, _)| *format);
         let keep = if formats().any(Format::quotes_ir) { Keep::Ir } else { Keep::Nothing };
         let exhibits = Exhibits::new(formats().any(|format| format == Format::Html));
         Ok(Self {
@@ -71,12 +71,12 @@ impl<'a> Session<'a> {
             engine,
             widened: false,
             data_files: Vec::new(),
-            conduct,
+            run_options,
         })
     }
 
     pub fn report_paths(&self) -> impl Iterator<Item = &'a Path> + use<'a> {
-        self.conduct.reports.iter().map(|(_, path)| path.as_path())
+        self.run_options.reports.iter().map(|(_, path)| path.as_path())
     }
 
     pub fn load(
@@ -88,8 +88,9 @@ impl<'a> Session<'a> {
         let mut domains = std::mem::take(&mut self.domains);
         #[cfg(feature = "signing")]
         domains.push(Box::new(crun_signing::SigningDomain::new(self.keep)));
-        let programs = services::programs(&self.conduct.services, packs, self.conduct.patience())?;
-        let backend = backends::program(self.engine, self.conduct.budget())?;
+        let programs =
+            services::programs(&self.run_options.services, packs, self.run_options.patience())?;
+        let backend = backends::program(self.engine, self.run_options.budget())?;
         let code = programs.values().chain(&backend).filter_map(|program| program.code());
         code.for_each(|file| reads::note(&file));
         if let Some(label) = &mut self.report.shard {
@@ -103,7 +104,7 @@ impl<'a> Session<'a> {
         campaigns.progress = Some(|now| {
             progress::show_campaign(now.name, now.runs, now.planned_runs, now.steps, now.elapsed)
         });
-        let (budget, seed) = (self.conduct.budget(), self.report.setup.seed);
+        let (budget, seed) = (self.run_options.budget(), self.report.setup.seed);
         let record = record || self.report.exhibits.are_wanted();
         let config =
             Config { domains, library: crun_stdlib::MODULES, budget, seed, record, campaigns };
@@ -140,7 +141,7 @@ impl<'a> Session<'a> {
         baselines: &[Option<Baseline>],
         transcript: Option<Staged>,
     ) -> Result<Option<Staged>> {
-        let threads = self.conduct.thread_count();
+        let threads = self.run_options.thread_count();
         let mut writer = transcript
             .map(|file| Writer::new(file, &self.report.setup, self.report.shard.clone()))
             .transpose()?;
@@ -194,7 +195,7 @@ impl<'a> Session<'a> {
             self.report.add_problems(faults);
         }
         let mut files = Vec::from_iter(self.shard_transcript);
-        for (format, path) in &self.conduct.reports {
+        for (format, path) in &self.run_options.reports {
             match outputs::spare(path, &self.data_files) {
                 Ok(()) => files.push(publish::report(*format, path)),
                 Err(fault) => self.report.add_problems([fault]),
@@ -202,7 +203,7 @@ impl<'a> Session<'a> {
         }
         publish(&mut self.report, files, |report, fault| report.add_problems([fault]));
         let rerun = |scenario: &ScenarioResult| {
-            let command = rerun::command(scenario, self.engine, self.conduct, self.widened);
+            let command = rerun::command(scenario, self.engine, self.run_options, self.widened);
             match scenario.status() {
                 // On its own, it would pass.
                 Status::Changed => self.checks_goldens.then(|| command + " --check"),

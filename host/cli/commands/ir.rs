@@ -5,7 +5,7 @@ use crun_core::result::{Ending, IR_FILE, Keep};
 use crun_report::Exit;
 
 use crate::Crun;
-use crate::options::{Conduct, Engine, Selection};
+use crate::options::{Engine, RunOptions, Selection};
 use crate::outputs::stdout;
 use crate::session::Session;
 
@@ -17,8 +17,8 @@ pub fn execute(
     engine: &Engine,
     services: &[(String, String)],
 ) -> Result<Exit> {
-    let conduct = Conduct { services: services.into(), ..Conduct::default() };
-    let mut session = Session::silent(crun, engine, &conduct)?;
+    let run_options = RunOptions { services: services.into(), ..RunOptions::default() };
+    let mut session = Session::silent(crun, engine, &run_options)?;
     session.keep = Keep::OnlyIr;
     session.console.use_stderr();
     let (suite, mut jobs) = match session.survey(selection, false) {
@@ -27,7 +27,7 @@ pub fn execute(
     };
     jobs.retain(|job| suite.packs[job.pack].scenarios[job.scenario].campaign.is_none());
     let (console, mut documents, mut gravest) = (&mut session.console, 0, None);
-    let ended = suite.run(&jobs, conduct.thread_count(), |_, result, _| {
+    let ended = suite.run(&jobs, run_options.thread_count(), |_, result, _| {
         if let Ending::Stopped(failure) = &result.ending {
             let (name, why) = (&result.name, &failure.stored);
             console.line(&format!("`{name}` stopped, so it has no document: {why}"));

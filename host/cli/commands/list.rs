@@ -4,12 +4,12 @@ use crun_core::Result;
 use crun_report::{Exit, count};
 
 use crate::Crun;
-use crate::options::{Conduct, Engine, Selection};
+use crate::options::{Engine, RunOptions, Selection};
 use crate::session::Session;
 
 pub fn execute(crun: Crun, selection: &Selection, engine: &Engine) -> Result<Exit> {
-    let conduct = Conduct::default();
-    let mut session = Session::new(crun, engine, &conduct)?;
+    let run_options = RunOptions::default();
+    let mut session = Session::new(crun, engine, &run_options)?;
     let (suite, jobs) = match session.survey(selection, true) {
         Ok(Some(chosen)) => chosen,
         nothing => return Ok(session.finish(nothing.map(drop))),

@@ -38,8 +38,8 @@ pub fn execute(crun: Crun, options: Options) -> Result<Exit> {
         Some(Command::Diff { expected, actual, reports }) => {
             diff::execute(expected, actual, reports)
         }
-        Some(Command::Replay { transcript, paths, backend, conduct }) => {
-            replay::execute(crun, transcript, paths, backend.as_deref(), conduct)
+        Some(Command::Replay { transcript, paths, backend, run_options }) => {
+            replay::execute(crun, transcript, paths, backend.as_deref(), run_options)
         }
         Some(Command::Merge { files, transcript, reports }) => {
             merge::execute(files, transcript.as_deref(), reports)

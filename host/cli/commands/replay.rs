@@ -13,7 +13,7 @@ use crun_runner::{CampaignSettings, Job, Suite, all_jobs};
 use crate::backends::EXEC;
 use crate::baseline::Baseline;
 use crate::discover::PackFile;
-use crate::options::{Conduct, Engine};
+use crate::options::{Engine, RunOptions};
 use crate::session::{Session, Stop};
 use crate::{Crun, discover, golden, outputs};
 
@@ -22,7 +22,7 @@ pub fn execute(
     transcript: &Path,
     paths: &[PathBuf],
     program: Option<&str>,
-    conduct: &Conduct,
+    run_options: &RunOptions,
 ) -> Result<Exit> {
     let recorded = Transcript::open(transcript)?;
     let at_header = |fault: Fault| fault.at(Place::new(transcript.display(), 1, 0));
@@ -40,7 +40,7 @@ pub fn execute(
         }
     };
     let engine = Engine { backend, prover, seed };
-    let mut session = Session::new(crun, &engine, conduct).map_err(at_header)?;
+    let mut session = Session::new(crun, &engine, run_options).map_err(at_header)?;
     outputs::check_targets(session.report_paths(), &[transcript])?;
 
     let own_pack = golden::pack_of(transcript, &recorded.setup).filter(|_| paths.is_empty());

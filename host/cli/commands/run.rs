@@ -19,7 +19,7 @@ use crate::session::{Session, Stop, scratch_transcript};
 use crate::{Crun, regressions, select};
 
 pub fn execute(crun: Crun, options: &Run) -> Result<Exit> {
-    let mut session = Session::new(crun, &options.engine, &options.conduct)?;
+    let mut session = Session::new(crun, &options.engine, &options.run_options)?;
     let index = options.bundle.as_deref().map(bundle::index_path);
     let targets = options.transcript.iter().chain(&index).map(|path| path.as_path());
     outputs::check_targets(session.report_paths().map(|path| path as &_).chain(targets), &[])?;

@@ -97,7 +97,7 @@ pub enum Command {
         #[arg(long, value_name = "exec:CMD")]
         backend: Option<String>,
         #[command(flatten)]
-        conduct: Conduct,
+        run_options: RunOptions,
     },
     /// Join the transcripts and JSON reports of a run's shards
     Merge {
@@ -153,7 +153,7 @@ pub struct Run {
     #[arg(long)]
     pub forbid_skips: bool,
     #[command(flatten)]
-    pub conduct: Conduct,
+    pub run_options: RunOptions,
 }
 
 #[derive(Args, Default)]
@@ -191,7 +191,7 @@ pub struct Engine {
 
 /// How to run and what to show.
 #[derive(Args, Default)]
-pub struct Conduct {
+pub struct RunOptions {
     /// Threads [default: all cores]
     #[arg(short = 'j', long = "jobs", value_name = "N")]
     pub threads: Option<NonZeroUsize>,
@@ -215,7 +215,7 @@ pub struct Conduct {
     pub quiet: bool,
 }
 
-impl Conduct {
+impl RunOptions {
     pub fn budget(&self) -> Budget {
         let mut budget = Budget::default();
         // Each name was checked when it was parsed.

@@ -77,7 +77,7 @@ impl Call<'_> {
     pub fn with_wire<T>(&self, send: impl FnOnce(&Wire) -> T) -> T {
         let call_back = |index: usize, frame: &Frame| hooks::call_back(self, index, frame);
         let Scene { hooks, recorder, .. } = self.scene;
-        send(&Wire { hooks, recorder, call_back: &call_back, onlooker: None })
+        send(&Wire { hooks, recorder, call_back: &call_back, observer: None })
     }
 
     /// Lets `crun debug` pause before a frame of a domain's own queue. Script may run meanwhile, so

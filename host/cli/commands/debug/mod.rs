@@ -13,7 +13,7 @@ use crun_core::{Fault, FaultKind, Result};
 use crun_report::{Console, Exit};
 use crun_runner::{CampaignSettings, Job, PackListing};
 
-use crate::options::{Conduct, Engine, Selection, values};
+use crate::options::{Engine, RunOptions, Selection, values};
 use crate::session::{Session, Stop};
 use crate::{Crun, discover};
 use prompt::Prompt;
@@ -49,8 +49,9 @@ pub struct Options {
 
 pub fn execute(crun: Crun, options: &Options) -> Result<Exit> {
     let (services, limits) = (options.services.clone(), options.limits.clone());
-    let conduct = Conduct { services, limits, reveal: options.reveal, ..Conduct::default() };
-    let mut session = Session::new(crun, &options.engine, &conduct)?;
+    let run_options =
+        RunOptions { services, limits, reveal: options.reveal, ..RunOptions::default() };
+    let mut session = Session::new(crun, &options.engine, &run_options)?;
     let has_shown_failure = Rc::new(Cell::new(false));
     let result = debug(&mut session, options, has_shown_failure.clone());
     let has_quit = session.report.exit() == Exit::Interrupted;

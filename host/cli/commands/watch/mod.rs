@@ -37,7 +37,7 @@ pub fn execute(crun: Crun, options: &Run) -> Result<Exit> {
         return run::execute(crun, options);
     }
     // No save would mend these.
-    crun.choose(&options.engine, options.conduct.budget())?;
+    crun.choose(&options.engine, options.run_options.budget())?;
     let roots = discover::or_default(&options.selection.paths);
     discover::packs(&roots)?;
 

@@ -56,15 +56,15 @@ pub struct Wire<'a> {
     /// Runs the callback of an [`Action::Then`].
     pub call_back: &'a dyn Fn(usize, &Frame) -> Result<()>,
     /// Sees each call of [`Self::send`] before the hooks do.
-    pub onlooker: Option<Onlooker<'a>>,
+    pub observer: Option<Observer<'a>>,
 }
 
-type Onlooker<'a> = &'a dyn Fn(&Passage) -> Result<()>;
+type Observer<'a> = &'a dyn Fn(&Passage) -> Result<()>;
 
 impl Wire<'_> {
     #[inline]
     pub fn send<E: Endpoint>(&self, to: &E, message: &Rc<E::Message>) -> Result<Sent<E::Reply>> {
-        if self.hooks.is_empty() & self.onlooker.is_none() {
+        if self.hooks.is_empty() & self.observer.is_none() {
             return to.deliver(message, None).map(Sent::Once);
         }
         self.send_past_hooks(to, message)
@@ -93,7 +93,7 @@ impl Wire<'_> {
         let deliver = || to.deliver(message, None);
         let clock = &self.hooks.clock;
         let passage = Passage { points: &[Point::Call], frame: &frame, time: clock.get() };
-        self.onlooker.map_or(Ok(()), |onlooker| onlooker(&passage))?;
+        self.observer.map_or(Ok(()), |observer| observer(&passage))?;
         let Some(Firing { hook, earlier }) = self.intercept(&passage, to.address(), message)?
         else {
             return deliver().map(Sent::Once);

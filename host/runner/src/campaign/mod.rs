@@ -1,11 +1,11 @@
 //! Campaigns: random sequences of a script's actions, searched on every thread and then shrunk.
 //!
-//! [`Search`] deals out the runs. A thread's [`Stage`] starts each from the set-up, a `Drawer`
-//! makes up its steps and a `Play` executes them. `verdict` confirms and shrinks a failure.
+//! [`Search`] deals out the runs. A thread's [`Stage`] starts each from the set-up, a
+//! `StepGenerator` makes up its steps and a `Play` executes them. `verdict` confirms and shrinks a
+//! failure.
 
 mod action;
 mod attempts;
-mod drawer;
 mod fuzzing;
 mod literals;
 mod play;
@@ -15,6 +15,7 @@ mod search;
 mod shrink;
 mod sources;
 mod stage;
+mod step_generator;
 mod verdict;
 
 pub(crate) use action::{ActionBody, Spec};

@@ -9,8 +9,8 @@ use rhai::{Array, Dynamic};
 
 use super::action::{Action, ActionBody, Move, Spec};
 use super::attempts::Successes;
-use super::drawer::Drawer;
 use super::stage::{RunId, Stage};
+use super::step_generator::StepGenerator;
 use super::{Fuzzing, Phase};
 use crate::api::hooks::HookHandle;
 use crate::call::Call;
@@ -94,12 +94,13 @@ impl Stage<'_> {
         let played = self.play(id, |play| {
             let (scene, specs) = (play.scene.clone(), play.specs.clone());
             let fuzzing = fuzzing(&scene);
-            let mut drawer = Drawer::new(fuzzing.run_seed, id.run, &specs, self.literals());
+            let mut step_generator =
+                StepGenerator::new(fuzzing.run_seed, id.run, &specs, self.literals());
             // A program that the set-up did not start may yet be started by an action.
             let keep = keep || fuzzing.external.get() || depth <= KEPT_ANYWAY;
             (0..depth).try_for_each(|origin| {
                 stop()?;
-                let next = drawer.next(origin as u32, &mut fuzzing.seen.borrow_mut());
+                let next = step_generator.next(origin as u32, &mut fuzzing.seen.borrow_mut());
                 let result =
                     play.step(next.action, &next.arguments(&specs[next.action]), next.origin);
                 moves.extend(keep.then_some(next));

@@ -83,11 +83,11 @@ impl Debugger {
         perform: Box<dyn FnOnce(&Wire) -> Performed + '_>,
     ) -> Performed {
         self.arrive(call, self.is_due(call), None, || describe::step(step))?;
-        let onlooker = |passage: &Passage| {
+        let observer = |passage: &Passage| {
             self.arrive(call, false, Some(passage), || describe::passage(passage))
         };
         let (outcome, detail) =
-            call.with_wire(|wire| perform(&Wire { onlooker: Some(&onlooker), ..*wire }))?;
+            call.with_wire(|wire| perform(&Wire { observer: Some(&observer), ..*wire }))?;
         self.finished(call, step, &outcome, detail.clone());
         Ok((outcome, detail))
     }

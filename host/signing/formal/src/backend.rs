@@ -11,7 +11,7 @@ use crate::claim::{Claim, Kind, Report, Status};
 use crate::compare::compare;
 use crate::ir::{Ir, World, check_version};
 use crate::judge::{self, Answer, Clause, Search};
-use crate::maude::{self, Maude, Silence};
+use crate::maude::{self, Maude, MaudeError};
 use crate::plan::{Mode, Plan};
 use crate::terms::{Commands, MODEL};
 
@@ -54,9 +54,9 @@ pub fn run_on(
     let native = journal["steps"].as_array().filter(|steps| steps.len() as u64 == ir.steps);
     let native = native.ok_or_else(|| Fault::harness("the journal lacks the steps of its IR"))?;
     let maude = Maude { program, model, seconds: plan.seconds };
-    report(&maude, searches, &ir, &plan, native).map_err(|silence| match silence {
-        Silence::Unknown(why) => Fault::harness(why),
-        Silence::Fault(fault) => fault,
+    report(&maude, searches, &ir, &plan, native).map_err(|error| match error {
+        MaudeError::Unknown(why) => Fault::harness(why),
+        MaudeError::Fault(fault) => fault,
     })
 }
 
@@ -68,14 +68,14 @@ fn read(ir: &Value) -> Result<(Ir, Plan)> {
 }
 
 /// No answer makes claims unknown, and the others are still judged.
-fn answered<T>(reply: Result<T, Silence>) -> Result<Answer<T>, Silence> {
+fn answered<T>(reply: Result<T, MaudeError>) -> Result<Answer<T>, MaudeError> {
     match reply {
-        Err(Silence::Unknown(why)) => Ok(Err(why)),
+        Err(MaudeError::Unknown(why)) => Ok(Err(why)),
         reply => reply.map(Ok),
     }
 }
 
-fn search(maude: &Maude, searches: &Searches, command: &str) -> Result<Search, Silence> {
+fn search(maude: &Maude, searches: &Searches, command: &str) -> Result<Search, MaudeError> {
     let mut all = searches.lock().unwrap_or_else(PoisonError::into_inner);
     let slot = all.entry(command.into()).or_default().clone();
     drop(all);
@@ -92,8 +92,8 @@ fn report(
     ir: &Ir,
     plan: &Plan,
     native: &[Value],
-) -> Result<Report, Silence> {
-    let commands = Commands::new(ir, plan).map_err(Silence::Fault)?;
+) -> Result<Report, MaudeError> {
+    let commands = Commands::new(ir, plan).map_err(MaudeError::Fault)?;
     let mut execution: Answer<Execution> = answered(maude.reduce(&commands.execution))?;
     for step in execution.iter_mut().flat_map(|execution| &mut execution.steps) {
         restore_aliases(step, &ir.world);

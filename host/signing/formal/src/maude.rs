@@ -19,7 +19,7 @@ pub struct Maude<'a> {
     pub seconds: u64,
 }
 
-pub enum Silence {
+pub enum MaudeError {
     /// The claims that needed the answer are unknown, for this reason.
     Unknown(String),
     Fault(Fault),
@@ -32,11 +32,11 @@ pub fn script<'a>(model: &str, commands: impl IntoIterator<Item = &'a str>) -> S
 
 impl Maude<'_> {
     /// The JSON that `command` reduces to.
-    pub fn reduce<T: DeserializeOwned>(&self, command: &str) -> Result<T, Silence> {
+    pub fn reduce<T: DeserializeOwned>(&self, command: &str) -> Result<T, MaudeError> {
         let (stdout, stderr, end) =
-            self.run(command).map_err(|error| Silence::Fault(self.cannot_run(&error)))?;
+            self.run(command).map_err(|error| MaudeError::Fault(self.cannot_run(&error)))?;
         if interrupt::is_requested() {
-            return Err(Silence::Fault(interrupt::fault()));
+            return Err(MaudeError::Fault(interrupt::fault()));
         }
         let why = match end {
             End::Overdue => format!("Maude did not finish within {} s", self.seconds),
@@ -50,7 +50,7 @@ impl Maude<'_> {
                 None => format!("Maude's output is no answer: {}", excerpt(&stdout)),
             },
         };
-        Err(Silence::Unknown(why))
+        Err(MaudeError::Unknown(why))
     }
 
     fn cannot_run(&self, error: &io::Error) -> Fault {

@@ -16,8 +16,8 @@ pub fn figure(world: &World, journal: &[Entry]) -> Figure {
         name: peer.alias.to_string(),
         role: Vec::from_iter(peer.roles.iter().map(|role| role.name())).join(", "),
     });
-    let mut teller = Teller { world, absent: BTreeSet::new(), ended: BTreeSet::new() };
-    let events = journal.iter().flat_map(|entry| teller.tell(entry)).collect();
+    let mut builder = DiagramBuilder { world, absent: BTreeSet::new(), ended: BTreeSet::new() };
+    let events = journal.iter().flat_map(|entry| builder.events_of(entry)).collect();
     Figure {
         title: format!("Signing with {}", config.engine.name()),
         facts: vec![
@@ -29,16 +29,16 @@ pub fn figure(world: &World, journal: &[Entry]) -> Figure {
     }
 }
 
-struct Teller<'a> {
+struct DiagramBuilder<'a> {
     world: &'a World,
     absent: BTreeSet<usize>,
     /// The sessions whose end has been told.
     ended: BTreeSet<usize>,
 }
 
-impl Teller<'_> {
+impl DiagramBuilder<'_> {
     /// The step itself, then the end of any session that it ended.
-    fn tell(&mut self, entry: &Entry) -> Vec<Event> {
+    fn events_of(&mut self, entry: &Entry) -> Vec<Event> {
         let mut events = Vec::from_iter(self.step(entry));
         for view in entry.views.iter().filter(|view| view.lifecycle.has_ended()) {
             if self.ended.insert(view.session) {

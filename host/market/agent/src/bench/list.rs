@@ -6,18 +6,20 @@ use crun_model::Settings;
 use crun_protocol::ScenarioInfo;
 
 use super::server::Server;
-use super::{Options, venue};
+use super::{Options, arena_client};
 use crate::say;
 
 pub fn show(options: &Options, settings: &Settings) -> Result<()> {
-    match venue::server_url(settings)? {
+    match arena_client::server_url(settings)? {
         Some(url) => Server::connect(url)?.offered()?.iter().for_each(summary),
         None if options.scenarios.is_empty() => {
-            venue::load(&["all".into()], options)?.iter().for_each(|scenario| manifest(scenario));
+            arena_client::load(&["all".into()], options)?
+                .iter()
+                .for_each(|scenario| manifest(scenario));
         }
-        None => {
-            venue::load(&options.scenarios, options)?.iter().for_each(|scenario| manifest(scenario))
-        }
+        None => arena_client::load(&options.scenarios, options)?
+            .iter()
+            .for_each(|scenario| manifest(scenario)),
     }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! `crun bench`: every chosen agent plays every chosen scenario.
 
+mod arena_client;
 mod audit;
 mod entrant;
 mod list;
@@ -11,7 +12,6 @@ mod replies;
 mod results;
 mod scoring;
 mod server;
-mod venue;
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -26,12 +26,12 @@ use crun_model::{PROJECT_FILE, Settings};
 use crun_report::{Console, Exit};
 
 use crate::{credentials, say};
+use arena_client::ArenaClient;
 use entrant::Entrant;
 pub use options::Options;
 use play::Play;
 use progress::Meter;
 use results::Finished;
-use venue::Venue;
 
 pub fn execute(options: &Options) -> Result<Exit> {
     outlive_file_size_limit();
@@ -50,9 +50,9 @@ pub fn execute(options: &Options) -> Result<Exit> {
     let inputs: Vec<&Path> = named.map(Path::new).collect();
     let reports = options.reports.iter().map(|file| stage_report(file, &inputs));
     let reports: Vec<_> = reports.collect::<Result<_>>()?;
-    let venue = Venue::open(options, &settings, &scenarios)?;
+    let arena = ArenaClient::open(options, &settings, &scenarios)?;
 
-    let runs = play_all(&venue, &entrants, options, &settings);
+    let runs = play_all(&arena, &entrants, options, &settings);
     if runs.len() > 1 {
         say(&results::table(&runs));
     }
@@ -61,7 +61,7 @@ pub fn execute(options: &Options) -> Result<Exit> {
             .map_err(|error| unwritable(report.target(), &error))?;
         report.commit()?;
     }
-    if venue.serves_pages() && io::stdout().is_terminal() {
+    if arena.serves_pages() && io::stdout().is_terminal() {
         say("\nThe live pages stay up until you press Ctrl-C.");
         while !interrupt::is_requested() {
             thread::sleep(Duration::from_millis(100));
@@ -98,17 +98,17 @@ fn scenario_names(options: &Options, settings: &Settings) -> Result<Vec<String>>
 
 /// Shows each run as it ends, and returns them in the order of the options.
 fn play_all(
-    venue: &Venue,
+    arena: &ArenaClient,
     entrants: &[Entrant],
     options: &Options,
     settings: &Settings,
 ) -> Vec<Finished> {
-    let pairs = venue.scenarios.iter().flat_map(|id| entrants.iter().map(move |who| (id, who)));
+    let pairs = arena.scenarios.iter().flat_map(|id| entrants.iter().map(move |who| (id, who)));
     let pairs: Vec<_> = pairs.collect();
     let meters: Vec<Meter> = pairs.iter().map(|_| Meter::default()).collect();
     let play = |index: usize| {
         let ((scenario, entrant), meter) = (pairs[index], &meters[index]);
-        let play = Play { venue, scenario, meter, watch: options.watch };
+        let play = Play { arena, scenario, meter, watch: options.watch };
         let entrant = entrant.for_run(&play, options, settings);
         let (score, replies) = if interrupt::is_requested() {
             (Err(interrupt::fault()), None)
@@ -142,8 +142,8 @@ fn play_all(
 }
 
 fn write_credentials(options: &Options, settings: &Settings) -> Result<()> {
-    let token = venue::token(settings)?;
-    venue::server_url(settings)?;
+    let token = arena_client::token(settings)?;
+    arena_client::server_url(settings)?;
     let named = [("CRUCIBLE_MCP_URL", &options.mcp_url), ("NETWORK", &options.network)];
     let line =
         |(name, value): (&str, &Option<String>)| Some(format!("{name}={}\n", value.as_ref()?));

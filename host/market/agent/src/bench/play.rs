@@ -8,18 +8,18 @@ use crun_model::Decision;
 use crun_protocol::limits::REASONING_BYTES;
 use crun_protocol::{Labels, Signer, StartArgs, Started, Ticked};
 
+use super::arena_client::ArenaClient;
 use super::audit::Turn;
 use super::progress::Meter;
 use super::results::Score;
 use super::scoring;
-use super::venue::Venue;
 use crate::say;
 
 /// An agent, which is shown a tick and the turns before it.
 pub type Decide<'a> = &'a mut dyn FnMut(&Observation, &[Turn]) -> Result<Decision>;
 
 pub struct Play<'a> {
-    pub venue: &'a Venue,
+    pub arena: &'a ArenaClient,
     pub scenario: &'a str,
     pub meter: &'a Meter,
     pub watch: bool,
@@ -34,20 +34,20 @@ impl Play<'_> {
             let abort =
                 self.signer().abort(started.run_id, turns.len() as u32, "the agent stopped");
             // The first fault is the one to report.
-            let _ = self.venue.abort(&abort);
+            let _ = self.arena.abort(&abort);
         })?;
-        scoring::score(self.venue, self.scenario, started.run_id, &turns, last)
+        scoring::score(self.arena, self.scenario, started.run_id, &turns, last)
     }
 
     fn signer(&self) -> Signer<'_> {
-        Signer { key: &self.venue.key, domain: &self.venue.domain }
+        Signer { key: &self.arena.key, domain: &self.arena.domain }
     }
 
     fn start(&self, labels: Labels) -> Result<Started> {
-        let Venue { token, network, key, .. } = self.venue;
+        let ArenaClient { token, network, key, .. } = self.arena;
         let args = self.signer().start(self.scenario, *token, labels);
         let args = StartArgs { network: network.clone(), ..args };
-        let started = self.venue.start(&args).map_err(|fault| {
+        let started = self.arena.start(&args).map_err(|fault| {
             if !fault.message.contains("UNAUTHORIZED") {
                 return fault;
             }
@@ -56,7 +56,7 @@ impl Play<'_> {
                 "delegate token {token} to {key}, or use `crun serve --allow {token}:{key}`"
             ))
         })?;
-        if let Some(url) = self.venue.live_url(&started).filter(|_| self.watch) {
+        if let Some(url) = self.arena.live_url(&started).filter(|_| self.watch) {
             say(&format!("watch {} at {url}", self.scenario));
             if io::stdout().is_terminal() {
                 // Without a browser, the printed address is enough.
@@ -76,7 +76,7 @@ impl Play<'_> {
             let Decision { order, reasoning } = decide(&observation, turns)?;
             let reasoning = &reasoning[..reasoning.floor_char_boundary(REASONING_BYTES)];
             let args = self.signer().tick(started.run_id, tick as u32, order, reasoning)?;
-            let ticked = self.venue.tick(&args)?;
+            let ticked = self.arena.tick(&args)?;
             let filled_at = ticked.fill.fill.as_ref().map(|fill| fill.price);
             turns.push(Turn {
                 seen: observation,

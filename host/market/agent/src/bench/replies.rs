@@ -47,7 +47,7 @@ impl Drop for Claim {
 impl<'a> Subject<'a> {
     pub fn of(model: &'a Model, prompt: &'a str, play: &'a Play, options: &'a Options) -> Self {
         let rules = options.rules.as_deref().unwrap_or(Rules::STANDARD.name);
-        let (scenario, fingerprint) = (play.scenario, play.venue.own_data(play.scenario));
+        let (scenario, fingerprint) = (play.scenario, play.arena.own_data(play.scenario));
         Self { model, prompt, rules, scenario, fingerprint }
     }
 

@@ -7,9 +7,9 @@ use crun_market::{Kind, Rules, Run, Scenario, figures};
 use crun_protocol::{B256, Ticked};
 use crun_trace::Verified;
 
+use super::arena_client::ArenaClient;
 use super::audit::{self, Turn};
 use super::results::{Checked, Score};
-use super::venue::Venue;
 
 /// What to replay a run on.
 struct Evidence {
@@ -18,12 +18,18 @@ struct Evidence {
     checked: Checked,
 }
 
-pub fn score(venue: &Venue, id: &str, run_id: B256, turns: &[Turn], last: Ticked) -> Result<Score> {
+pub fn score(
+    arena: &ArenaClient,
+    id: &str,
+    run_id: B256,
+    turns: &[Turn],
+    last: Ticked,
+) -> Result<Score> {
     let claimed = last.scorecard.ok_or_else(|| Fault::harness("the arena sent no scorecard"))?;
     // A server that names no rules is Crucible's own.
     let rules = last.rules.unwrap_or_else(|| Rules::CRUCIBLE.name.into());
     let evidence =
-        match (venue.own_scenario(id), venue.server().zip(last.trace_hash), Rules::named(&rules)) {
+        match (arena.own_scenario(id), arena.server().zip(last.trace_hash), Rules::named(&rules)) {
             (Some(own), _, Ok(rules)) => {
                 Some(Evidence { scenario: own.clone(), rules, checked: Checked::Embedded })
             }
@@ -31,9 +37,9 @@ pub fn score(venue: &Venue, id: &str, run_id: B256, turns: &[Turn], last: Ticked
                 let trace = server.verified_trace(run_id)?;
                 let Verified { header, attestation, signers, .. } = &trace;
                 let is_ours = (header.run_id, &header.domain, &*header.scenario_id)
-                    == (run_id, &venue.domain, id)
+                    == (run_id, &arena.domain, id)
                     && (header.rules.name, attestation.trace_hash) == (&*rules, hash)
-                    && signers.iter().eq([&venue.key.address()]);
+                    && signers.iter().eq([&arena.key.address()]);
                 if !is_ours {
                     return Err(Fault::failed("the arena's trace is not that of this run"));
                 }
@@ -71,11 +77,11 @@ pub fn score(venue: &Venue, id: &str, run_id: B256, turns: &[Turn], last: Ticked
         checked: evidence.map_or(Checked::No, |evidence| evidence.checked),
         run_id,
         trace_hash: last.trace_hash,
-        trace: venue.trace_file(run_id).or(last.trace_url),
+        trace: arena.trace_file(run_id).or(last.trace_url),
         run_url: last.run_url,
         leaderboard_url: last.leaderboard_url,
         tx_hash: last.tx_hash,
-        publish_error: last.publish_error.filter(|_| venue.server().is_some()),
+        publish_error: last.publish_error.filter(|_| arena.server().is_some()),
     })
 }
 

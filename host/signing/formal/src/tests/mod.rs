@@ -4,7 +4,7 @@ mod comparison;
 mod input;
 mod models;
 #[cfg(unix)]
-mod silence;
+mod unknown;
 
 use crun_core::Result;
 use serde_json::{Value, json};

@@ -31,7 +31,7 @@ enum Habit {
     Mixing,
 }
 
-pub(super) struct Drawer<'a> {
+pub(super) struct StepGenerator<'a> {
     rng: Rng,
     specs: &'a [Rc<Spec>],
     /// The integers that the campaign's script mentions.
@@ -48,7 +48,7 @@ pub(super) struct Drawer<'a> {
     last_choice: Option<i64>,
 }
 
-impl<'a> Drawer<'a> {
+impl<'a> StepGenerator<'a> {
     /// Swarm testing: each run but the first may turn actions off, because an action that undoes
     /// another's work can hide a bug.
     pub fn new(seed: Seed, run: u64, specs: &'a [Rc<Spec>], literals: &'a [i64]) -> Self {
@@ -176,5 +176,73 @@ impl<'a> Drawer<'a> {
             }
             Likely::Seen | Likely::Literal => None,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    fn action(generators: &[Generator]) -> Rc<Spec> {
+        let parameters = generators.iter().map(|generator| ("value".into(), generator.clone()));
+        Spec::new("action", parameters.collect()).into()
+    }
+
+    fn steps(seed: u64, run: u64, specs: &[Rc<Spec>], literals: &[i64]) -> Vec<Move> {
+        let seed = Seed::of_scenario(seed, "campaign").numbered(run);
+        let (mut generator, mut seen) =
+            (StepGenerator::new(seed, run, specs, literals), Seen::default());
+        (0..100).map(|origin| generator.next(origin, &mut seen)).collect()
+    }
+
+    fn first_draws(generator: Generator, literals: &[i64]) -> BTreeSet<i64> {
+        let specs = [action(&[generator])];
+        (0..100).flat_map(|run| steps(0, run, &specs, literals)).map(|step| step.draws[0]).collect()
+    }
+
+    #[test]
+    fn steps_depend_on_the_seed_alone() {
+        let specs = [action(&[Generator::Range(0, 1_000_000)]), action(&[])];
+        assert!(steps(1, 5, &specs, &[]) == steps(1, 5, &specs, &[]));
+        assert!(steps(1, 5, &specs, &[]) != steps(2, 5, &specs, &[]));
+    }
+
+    #[test]
+    fn draws_reach_both_ends_of_a_range_and_never_pass_them() {
+        let (least, most) = (i64::MIN, i64::MAX);
+        for (low, high) in
+            [(7, 7), (0, 2), (-500, -3), (9, 1 << 40), (least, most), (most - 99, most)]
+        {
+            let draws = first_draws(Generator::Range(low, high), &[least, -1, most]);
+            assert_eq!((draws.first(), draws.last()), (Some(&low), Some(&high)));
+        }
+    }
+
+    #[test]
+    fn a_scripts_literal_is_drawn_with_its_neighbours() {
+        let wide = || Generator::Range(0, 1 << 50);
+        let near = BTreeSet::from([987_654_321_011, 987_654_321_012, 987_654_321_013]);
+        assert!(first_draws(wide(), &[987_654_321_012]).is_superset(&near));
+        assert!(first_draws(wide(), &[]).is_disjoint(&near));
+    }
+
+    #[test]
+    fn the_first_run_has_every_action_and_some_later_ones_do_not() {
+        let specs = [action(&[]), action(&[]), action(&[]), action(&[])];
+        let actions = |seed, run| {
+            BTreeSet::from_iter(steps(seed, run, &specs, &[]).iter().map(|step| step.action)).len()
+        };
+        assert!((0..20).all(|seed| actions(seed, 0) == 4));
+        assert_eq!(BTreeSet::from_iter((1..100).map(|run| actions(0, run))), [1, 2, 3, 4].into());
+    }
+
+    #[test]
+    fn an_action_is_chosen_by_its_weight() {
+        let specs = [action(&[]), action(&[])];
+        specs[1].weight.set(9);
+        let all = (0..50).flat_map(|seed| steps(seed, 0, &specs, &[]));
+        assert!((4_400..4_600).contains(&all.filter(|step| step.action == 1).count()));
     }
 }

@@ -21,7 +21,7 @@ use super::server::Server;
 const HOSTED: &str = "https://mcp.cruciblebench.xyz/v1";
 const ALL: &str = "all";
 
-pub struct Venue {
+pub struct ArenaClient {
     arena: Link,
     pub key: Key,
     pub token: U256,
@@ -61,7 +61,7 @@ fn expand(names: &[String], all: impl FnOnce() -> Result<Vec<String>>) -> Result
     Ok(super::distinct(expanded))
 }
 
-impl Venue {
+impl ArenaClient {
     pub fn open(options: &Options, settings: &Settings, names: &[String]) -> Result<Self> {
         let token = token(settings)?;
         let key = settings.get("AGENT_PRIVATE_KEY").map(Key::parse).transpose();

@@ -6,6 +6,9 @@ use foldhash::HashSet;
 
 use super::action::{FEW, Generator, Move, Spec};
 
+#[cfg(test)]
+mod tests;
+
 /// Counts, not time, so that the result is the same on every machine.
 const MOST_ATTEMPTS: usize = 20_000;
 const MOST_STEPS: usize = 5_000_000;
