@@ -1,5 +1,6 @@
 //! What crun.toml says: which program each service is, and what packs may read of the environment.
 
+use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -62,12 +63,20 @@ pub fn programs(
 /// Each pack may read only what its own project lists.
 pub fn environment(packs: &[PackFile]) -> Result<Environment> {
     let mut of_folder = BTreeMap::<&Path, Vec<String>>::new();
+    let mut of_file = BTreeMap::<PathBuf, Vec<String>>::new();
     let mut of_pack = BTreeMap::new();
     for pack in packs {
         let folder = folder_of(Path::new(&pack.path));
         if !of_folder.contains_key(folder) {
-            let settings = settings_file(folder).map(|file| read(&file)).transpose()?;
-            of_folder.insert(folder, settings.map(|settings| settings.env).unwrap_or_default());
+            let names = match settings_file(folder).map(|file| of_file.entry(file)) {
+                Some(Entry::Occupied(known)) => known.get().clone(),
+                Some(Entry::Vacant(new)) => {
+                    let names = read(new.key())?.env;
+                    new.insert(names).clone()
+                }
+                None => Vec::new(),
+            };
+            of_folder.insert(folder, names);
         }
         of_pack.insert(PathBuf::from(&pack.path), of_folder[folder].clone());
     }
