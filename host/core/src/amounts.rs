@@ -1,6 +1,7 @@
 //! Amounts in text.
 
 use crate::leak::SMALLEST_JUDGED;
+use crate::private::MARKER;
 
 /// The largest amount: it must also fit a private number, which is signed.
 pub const LARGEST: u128 = i128::MAX as u128;
@@ -13,6 +14,11 @@ pub fn parse_digits(text: &str) -> Result<u128, &'static str> {
     }
     let amount = text.replace('_', "").parse().ok().filter(|amount| *amount <= LARGEST);
     amount.ok_or("the amount is larger than the limit of 2^127 - 1")
+}
+
+/// For text in which any large number may be an amount.
+pub fn mask_large_numbers(text: &str) -> String {
+    mask_numbers(text, MARKER, |number| number.is_none_or(|number| number >= SMALLEST_JUDGED))
 }
 
 /// Whether `text` has enough digits to be masked for an amount that no program was sent.

@@ -4,8 +4,7 @@ use std::io::Read;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crun_core::Fault;
-use crun_core::amounts::mask_numbers;
-use crun_core::leak::SMALLEST_JUDGED;
+use crun_core::amounts::mask_large_numbers;
 use crun_core::private::MARKER;
 use crun_core::secrets::Echoes;
 
@@ -45,8 +44,7 @@ impl LogMask {
         if secrets.len() >= MOST_SECRETS {
             return without_words_with_digits(&masked);
         }
-        let is_large = |number: Option<u128>| number.is_none_or(|it| it >= SMALLEST_JUDGED);
-        mask_numbers(&masked, MARKER, |number| self.has_amounts && is_large(number))
+        if self.has_amounts { mask_large_numbers(&masked) } else { masked }
     }
 
     /// Adds a line of the program's standard output, and the end of its standard error.

@@ -1,8 +1,7 @@
 //! Steps, frames and values in a line each.
 
-use crun_core::amounts::mask_numbers;
+use crun_core::amounts::mask_large_numbers;
 use crun_core::hooks::Passage;
-use crun_core::leak::SMALLEST_JUDGED;
 use crun_core::outcome::Outcome;
 use crun_core::private::MARKER;
 use crun_core::result::Sensitive;
@@ -21,8 +20,7 @@ pub(super) fn sensitive(scene: &Scene, text: impl Fn(Reveal) -> String) -> Sensi
 
 /// A plain number may be an amount that no operation has had yet, so each large one is masked.
 pub(super) fn unvetted(scene: &Scene, text: impl Fn(Reveal) -> String) -> Sensitive<String> {
-    let is_large = |number: Option<u128>| number.is_none_or(|number| number >= SMALLEST_JUDGED);
-    let masked = mask_numbers(&scene.secrets.mask(&text(Reveal::No)), MARKER, is_large);
+    let masked = mask_large_numbers(&scene.secrets.mask(&text(Reveal::No)));
     Sensitive { revealed: abridge(text(Reveal::Yes)), masked: abridge(masked) }
 }
 

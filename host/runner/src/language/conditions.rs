@@ -7,6 +7,7 @@ use rhai::{
 
 use super::loops::variables;
 use super::operators::is_comparison;
+use super::walking::walk;
 
 /// Rhai's functions that do nothing but answer. The value of any other call may be dropped.
 const TESTS: [&str; 7] = ["!", "contains", "all", "some", "starts_with", "ends_with", "is_empty"];
@@ -70,16 +71,13 @@ pub(crate) enum Exit<'a> {
 pub(crate) fn exits(function: &ScriptFuncDef, visit: &mut dyn FnMut(Exit)) {
     let ScriptFuncPayload::Statements(body) = &function.body;
     ends_of_block(body.statements(), visit);
-    for statement in body.iter() {
-        statement.walk(&mut Vec::new(), &mut |path| {
-            if let Some(ASTNode::Stmt(Stmt::Return(Some(value), flags, _))) = path.last()
-                && flags.is_empty()
-            {
-                ends_of(value, visit);
-            }
-            true
-        });
-    }
+    walk(body.statements(), |node| {
+        if let ASTNode::Stmt(Stmt::Return(Some(value), flags, _)) = node
+            && flags.is_empty()
+        {
+            ends_of(value, visit);
+        }
+    });
 }
 
 fn ends_of_block(statements: &[Stmt], visit: &mut dyn FnMut(Exit)) {
@@ -127,16 +125,13 @@ pub(super) fn is_check(call: &FnCallExpr) -> bool {
 /// The variables that `body` hands to a check.
 pub(super) fn checked_variables(body: &[Stmt]) -> Vec<ImmutableString> {
     let mut names = Vec::new();
-    for statement in body {
-        statement.walk(&mut Vec::new(), &mut |path| {
-            if let Some(ASTNode::Stmt(Stmt::FnCall(call, _)) | ASTNode::Expr(Expr::FnCall(call, _))) = path.last()
-                && is_check(call)
-            {
-                names.extend(call.args.iter().take(1).flat_map(variables));
-            }
-            true
-        });
-    }
+    walk(body, |node| {
+        if let ASTNode::Stmt(Stmt::FnCall(call, _)) | ASTNode::Expr(Expr::FnCall(call, _)) = node
+            && is_check(call)
+        {
+            names.extend(call.args.iter().take(1).flat_map(variables));
+        }
+    });
     names
 }
 

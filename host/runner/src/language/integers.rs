@@ -2,6 +2,8 @@
 
 use rhai::{ASTNode, Expr, ImmutableString, Stmt};
 
+use super::walking::walk;
+
 /// The variables of one function that only ever hold an integer.
 #[derive(Default)]
 pub(super) struct Integers(Vec<ImmutableString>);
@@ -52,27 +54,26 @@ fn for_each_setting(
     known: &Integers,
     mut visit: impl FnMut(&ImmutableString, bool, bool),
 ) {
-    for statement in body {
-        statement.walk(&mut Vec::new(), &mut |path| {
-            match path.last() {
-                Some(ASTNode::Stmt(Stmt::Var(parts, ..))) => visit(&parts.0.name, true, known.include(&parts.1)),
-                Some(ASTNode::Stmt(Stmt::For(parts, _))) => {
-                    let is_range = matches!(&parts.2.expr, Expr::FnCall(call, _) if matches!(&*call.name, ".." | "..="));
-                    visit(&parts.0.name, true, is_range);
-                }
-                Some(ASTNode::Stmt(Stmt::Assignment(parts))) if let Expr::Variable(variable, ..) = &parts.1.lhs => {
-                    visit(&variable.1, false, known.include(&parts.1.rhs));
-                }
-                Some(ASTNode::Stmt(Stmt::TryCatch(flow, _))) if let Expr::Variable(caught, ..) = &flow.expr => {
-                    visit(&caught.1, false, false);
-                }
-                // A closure may set what it captures.
-                Some(ASTNode::Stmt(Stmt::Share(shared))) => {
-                    shared.iter().for_each(|(variable, _)| visit(&variable.name, false, false));
-                }
-                _ => {}
+    walk(body, |node| {
+        let ASTNode::Stmt(statement) = node else { return };
+        match statement {
+            Stmt::Var(parts, ..) => visit(&parts.0.name, true, known.include(&parts.1)),
+            Stmt::For(parts, _) => visit(&parts.0.name, true, is_range(&parts.2.expr)),
+            Stmt::Assignment(parts) if let Expr::Variable(variable, ..) = &parts.1.lhs => {
+                visit(&variable.1, false, known.include(&parts.1.rhs));
             }
-            true
-        });
-    }
+            Stmt::TryCatch(flow, _) if let Expr::Variable(caught, ..) = &flow.expr => {
+                visit(&caught.1, false, false);
+            }
+            // A closure may set what it captures.
+            Stmt::Share(shared) => {
+                shared.iter().for_each(|(variable, _)| visit(&variable.name, false, false));
+            }
+            _ => {}
+        }
+    });
+}
+
+fn is_range(value: &Expr) -> bool {
+    matches!(value, Expr::FnCall(call, _) if matches!(&*call.name, ".." | "..="))
 }

@@ -11,7 +11,7 @@ use rhai::{Dynamic, Engine, ImmutableString, NativeCallContext};
 use super::arithmetic::EXACT_TYPES;
 use super::register_form;
 use crate::host::{Host, ScriptResult};
-use crate::value::{Big, Dec, Exact};
+use crate::value::{Big, Dec, is_number};
 
 pub(super) fn install(engine: &mut Engine, host: &Host) {
     // Where Rhai itself needs a string and is given private text, it writes the type's name.
@@ -77,7 +77,7 @@ pub(super) fn refuse_numbers(operator: &str, a: &Dynamic, b: &Dynamic) -> Result
         Some(text) => is_numeral(&text),
         None => value.read_lock::<PrivateText>().is_some_and(|text| is_numeral(&text.revealed())),
     };
-    let is_number = |value: &Dynamic| value.is_float() || Exact::held_by(value).is_some();
+
     let (a_is_text, b_is_text) = (is_numeral(a), is_numeral(b));
     if a_is_text && (b_is_text || is_number(b)) || b_is_text && is_number(a) {
         return Err(Fault::input(format!("`{operator}` would treat a number as text")).help(

@@ -5,16 +5,9 @@ use rhai::{
     AST, ASTNode, Dynamic, Expr, FnPtr, ImmutableString, Scope, ScriptFuncPayload, Stmt, StmtBlock,
 };
 
-type Names = Vec<ImmutableString>;
+use super::walking::walk;
 
-fn walk(block: &StmtBlock, mut visit: impl FnMut(&ASTNode)) {
-    for statement in block.iter() {
-        statement.walk(&mut Vec::new(), &mut |path| {
-            path.last().into_iter().for_each(&mut visit);
-            true
-        });
-    }
-}
+type Names = Vec<ImmutableString>;
 
 pub(super) fn variables(expression: &Expr) -> Names {
     let mut names = Names::new();
@@ -30,7 +23,7 @@ pub(super) fn variables(expression: &Expr) -> Names {
 /// Whether a closure in `body` captures one of `names`.
 pub(super) fn captures(body: &StmtBlock, names: &[ImmutableString]) -> bool {
     let mut found = false;
-    walk(body, |node| {
+    walk(body.statements(), |node| {
         if let ASTNode::Stmt(Stmt::Share(shared)) = node {
             found |= shared.iter().any(|(variable, _)| names.contains(&variable.name));
         }
@@ -56,7 +49,7 @@ impl Counters {
     pub fn of(condition: Option<&Expr>, body: &StmtBlock) -> Self {
         let tested = condition.map(variables).unwrap_or_default();
         let (mut counters, mut assigned, mut declared) = (Names::new(), Names::new(), Names::new());
-        walk(body, |node| match node {
+        walk(body.statements(), |node| match node {
             ASTNode::Stmt(Stmt::Assignment(parts))
                 if let Expr::Variable(variable, ..) = &parts.1.lhs =>
             {
@@ -109,7 +102,7 @@ fn sets(closure: &Dynamic, variable: &ImmutableString, file: &AST) -> bool {
     definitions.find(|function| Some(function.name.as_str()) == name.as_deref()).is_none_or(
         |function| {
             let (ScriptFuncPayload::Statements(body), mut found) = (&function.body, false);
-            walk(body, |node| {
+            walk(body.statements(), |node| {
                 if let ASTNode::Stmt(Stmt::Assignment(parts)) = node {
                     found |=
                         matches!(&parts.1.lhs, Expr::Variable(target, ..) if target.1 == *variable);

@@ -17,6 +17,7 @@ mod rendering;
 pub(crate) mod rewrite;
 mod sorting;
 mod switch;
+mod walking;
 
 use std::any::TypeId;
 

@@ -10,7 +10,7 @@ use crun_core::private::{MARKER, PrivateText};
 use crun_core::{Fault, Result};
 use rhai::{Array, Blob, Dynamic, ImmutableString, Map};
 
-use super::{Exact, deeper, for_each_leaf, is_private, text_order, type_name};
+use super::{Exact, deeper, for_each_leaf, is_number, is_private, text_order, type_name};
 use crate::api::outcome::require_known_name;
 use crate::api::subject::require_known_names;
 use crate::scene::Scene;
@@ -266,7 +266,6 @@ fn floats(a: f64, b: f64) -> Result<Ordering> {
 
 /// The two as exact numbers, where a float or text stands beside another kind of number.
 fn mixed(a: &Dynamic, b: &Dynamic) -> Result<Option<(Exact, Exact)>> {
-    let is_number = |value: &Dynamic| value.is_float() || Exact::held_by(value).is_some();
     let read = |value: &Dynamic, other: &Dynamic| match value.read_lock::<ImmutableString>() {
         Some(text) if is_number(other) && Number::is_spelt_by(&text) => {
             let number = Number::parse(&text)?;

@@ -6,7 +6,7 @@ mod render;
 pub(crate) mod text_order;
 
 pub(crate) use compare::{Comparer, WIDEST_AS_FLOAT, bounds, text};
-pub(crate) use number::{Big, Dec, Exact};
+pub(crate) use number::{Big, Dec, Exact, is_number};
 pub use number::{exact_integer, from_number, nearest_float};
 pub use render::{Reveal, from_json, to_json};
 pub(crate) use render::{abridge, to_literal, to_text};

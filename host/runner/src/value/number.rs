@@ -82,6 +82,11 @@ impl Exact {
     }
 }
 
+/// Of any kind, NaN included. Text is none.
+pub(crate) fn is_number(value: &Dynamic) -> bool {
+    value.is_float() || Exact::held_by(value).is_some()
+}
+
 /// What a script gets for a number from outside: an integer if it fits, or else a `big` or a `dec`.
 pub fn from_number(number: Number) -> Dynamic {
     match number.to_i64() {
